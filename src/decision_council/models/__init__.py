@@ -1,0 +1,1 @@
+"""Everything that talks to a model. Importing this package loads no provider."""
