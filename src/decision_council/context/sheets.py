@@ -1,0 +1,114 @@
+"""CSV, TSV and Excel files as rows of text."""
+
+import csv
+import io
+import re
+import zipfile
+from collections import Counter
+from datetime import datetime, time
+from itertools import islice
+
+from decision_council.context import documents, secrets, tables
+from decision_council.context.columns import Stored
+from decision_council.context.text import tidy
+from decision_council.errors import InputError, TooLarge
+
+MAX_CELLS = 5_000_000
+FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]{1,3})(\d{1,9})"[^>]{0,80}(?<!/)>')
+# A formula whose result is the empty string has the type "str", and has lost nothing.
+NO_RESULT = re.compile(rb'<c (?![^>]{0,80}t="str")[^>]{0,80}><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+
+
+def delimited(text: str, room: int) -> tuple[str, list[str]]:
+    secrets.check_text(text)  # all of it, since a profile shows only some cells
+    text = re.sub(r"\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text, flags=re.DOTALL)
+    if declared := re.match(r'"?sep=(.)"?\n', text):
+        separator, text = declared[1], "\n" + text[declared.end() :]
+    else:
+        separator = max("\t;,|", key=lambda candidate: _regularity(text[:100_000], candidate))
+    if (cells := text.count(separator) + text.count("\n")) > MAX_CELLS:
+        raise TooLarge(f"about {cells:,} cells, over the limit of {MAX_CELLS:,}")
+    # Strict, because an unclosed quote would swallow the rows after it.
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,
+    )
+    rows: list[list[str]] = []
+    try:
+        for row in reader:
+            rows.append(row)
+    except csv.Error as error:
+        raise InputError(
+            f"row {len(rows) + 1} has a quotation mark that is not closed or not doubled ({error})"
+        ) from error
+    return tables.render(rows, room, "." if separator == "," else None)
+
+
+def _regularity(text: str, separator: str) -> tuple[bool, int]:
+    """How well a separator splits the first rows. csv.Sniffer is misled by titles and decimal commas."""
+    rows = islice(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 200)
+    widths = Counter(len(row) for row in rows if any(row))
+    split = [count for width, count in widths.items() if width > 1]
+    # A lone column of "12,5" under a heading splits on every row but the first, and is still one column.
+    first = next((line for line in text.splitlines() if line.strip()), "")
+    numbers = separator not in first and re.fullmatch(r"[\s\d.,-]*", text.partition(first or "\n")[2])
+    if not split or (separator == "," and numbers and widths[1] == 1 and max(widths) == 2):
+        return False, 0
+    return sum(split) * 2 >= widths.total(), max(split)
+
+
+def workbook(data: bytes, room: int) -> tuple[str, list[str]]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    lost = _inspect(documents.archive(data))
+    notes = [f"{lost:,} cells hold an error or a formula with no saved result, and read as empty"] * bool(
+        lost
+    )
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    parts = []
+    for sheet in book.sheets_metadata:
+        if sheet.typ != SheetTypeEnum.WorkSheet:
+            continue
+        values = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+        rows = [[_spell(value) for value in row] for row in values]
+        secrets.check_text("\n".join(map("\t".join, rows)))
+        text, remarks = tables.render(rows, room, None)
+        title = tidy(sheet.name) + ("" if sheet.visible == SheetVisibleEnum.Visible else " (hidden)")
+        if text:
+            parts.append(f"## Sheet: {title}\n{text}")
+            notes += [f"sheet {title}: {remark}" for remark in remarks]
+    return "\n\n".join(parts), notes
+
+
+def _inspect(opened: zipfile.ZipFile) -> int:
+    """Count the cells whose value was not saved, and refuse a grid too large to hold.
+
+    The reader allocates the whole rectangle, so one stray cell in a far corner would exhaust memory.
+    """
+    lost = cells = 0
+    for name in opened.namelist():
+        if "worksheets/" not in name or not name.endswith(".xml"):
+            continue
+        xml = opened.read(name)
+        height, letters = 0, {b"A"}
+        for cell in FILLED_CELL.finditer(xml):
+            letters.add(cell[1])
+            height = max(height, int(cell[2]))
+        last = max(letters, key=lambda column: (len(column), column))
+        cells += height * sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+        if cells > MAX_CELLS:
+            raise TooLarge(
+                f"{cells:,} cells (a sheet reaches {last.decode()}{height}), over the limit of {MAX_CELLS:,}"
+            )
+        lost += xml.count(b't="e"') + len(NO_RESULT.findall(xml))
+    return lost
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, float):
+        return Stored(f"{value:.15g}")  # the digits that Excel itself shows
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value).upper() if isinstance(value, bool) else tidy(str(value))
