@@ -22,7 +22,7 @@ Files = Callable[[str], Path | None]
 USE_GGUF = "Name a GGUF build instead: local:ORG/REPO/FILE.gguf or local:PATH."
 STORED = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 SLICE_ROWS = 1024
-FOUR_BITS_FROM = 1_000_000_000  # weights; smaller models are fast anyway and have no sense to spare
+FOUR_BITS_FROM = 1_000_000_000  # weights; smaller models are fast anyway, and four bits change what they say
 # The steps by which tokenizer.json splits text, and llama.cpp's name for each way.
 SPLITTERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
 
