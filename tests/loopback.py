@@ -175,7 +175,7 @@ def _pieces(text):
 
 
 def _chat(model, text, reply, usage):
-    head = {"id": "chat-1", "created": 1, "model": model}
+    head = {"id": "chat-1", "created": 1, "model": model, "provider": "loopback"}
     finish = {"filter": "content_filter"}.get(reply.finish, reply.finish)
     counts = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"))
     if usage:

@@ -142,9 +142,11 @@ async def test_the_shared_text_is_marked_for_caching(bench, model):
     assert ["cache_control" in part for part in bench.seen.body["messages"][0]["content"]] == [True, False]
 
 
-@every_wire
+@every_model
 @both_ways
 async def test_null_counts_are_unknown(bench, model, on_text):
+    if model == ROUTER and on_text:  # the library cannot read such a stream, so the retry asks for none
+        assert (await bench.fail(model, Reply(TEXT, usage=None), on_text=on_text)).retry_after == 0
     response = await bench.ask(model, Reply(TEXT, usage=None), on_text=on_text)
     assert (response.text, response.usage) == (TEXT, Usage())
 
@@ -221,6 +223,21 @@ async def test_a_refused_setting_is_left_out_from_then_on(bench):
     assert (await bench.fail(SERVER, reply, max_tokens=9000)).failure == "fatal"
 
 
+async def test_tagged_thinking_is_neither_shown_nor_taken_for_the_reply(bench):
+    pieces = []
+    await bench.ask(SERVER, "\n<think>A draft</think>" + TEXT, on_text=pieces.append)
+    assert "".join(pieces) == TEXT
+    assert "empty" in str(await bench.fail(SERVER, "<think>" + TEXT))
+
+
+@pytest.mark.parametrize("finish", ["stop", "eos", None])
+async def test_a_server_that_sends_the_bare_minimum_and_never_streams_works(bench, finish):
+    choice = {"message": {"role": "assistant", "content": TEXT}, "finish_reason": finish}
+    reply = Reply(body={"choices": [choice]})
+    assert (await bench.fail(SERVER, reply, on_text=len)).retry_after == 0
+    assert (await bench.ask(SERVER, reply, on_text=len)).text == TEXT
+
+
 async def test_a_silently_cut_prompt_is_noticed(bench):
     prose = "Churn rose by 4 points after the last change of price. " * 600
     error = await bench.fail(OLLAMA, Reply(TEXT, usage=(4096, 9)), rest=prose)
@@ -239,6 +256,14 @@ async def test_a_refused_connection_names_the_address_without_credentials():
                 await hosted(Request(SERVER, "answer", "", "Decide.", SCHEMA))
     assert caught.value.failure == "transient"
     assert "hunter2" not in str(caught.value)
+
+
+async def test_a_schema_beyond_the_model_is_refused_before_sending(bench):
+    wide = SCHEMA | {"properties": dict.fromkeys("abcdefghijklmnopqrst", SCHEMA["properties"]["note"])}
+    wide["required"] = list(wide["properties"])
+    with pytest.raises(ModelError) as caught:
+        await bench.hosted(Request(ANTHROPIC, "answer", "", "Decide.", wide))
+    assert (caught.value.failure, bench.server.requests) == ("schema", [])
 
 
 async def test_a_missing_key_is_a_fatal_failure(bench, monkeypatch):

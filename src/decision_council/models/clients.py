@@ -77,7 +77,7 @@ def _google(model: str, endpoint: Endpoint, http: "httpx2.AsyncClient") -> "Mode
 
 def _openai(model: str, endpoint: Endpoint, http: "httpx2.AsyncClient") -> "Model":
     from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
     from pydantic_ai.profiles.openai import OpenAIModelProfile
 
     key = endpoint.key or "none"  # given no key, the SDK would take OPENAI_API_KEY
@@ -91,30 +91,34 @@ def _openai(model: str, endpoint: Endpoint, http: "httpx2.AsyncClient") -> "Mode
     if endpoint.provider == "openai":
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        # By default the Responses API keeps a copy of each exchange in the user's account.
         provider = OpenAIProvider(openai_client=client)
-        return OpenAIResponsesModel(model, provider=provider, settings={"openai_store": False})  # type: ignore[arg-type]
+        # By default the Responses API keeps a copy of each exchange in the user's account.
+        settings = OpenAIResponsesModelSettings(openai_store=False)
+        return OpenAIResponsesModel(model, provider=provider, settings=settings)
+
+    from decision_council.models.chat import Chat, Router
 
     profile = OpenAIModelProfile(
+        # Off, for it also cuts tags that a reply quotes, and passes unclosed thinking as the reply.
+        thinking_tags=("<\0>", "</\0>"),
         supports_json_schema_output=True,  # until the server says otherwise
         native_output_requires_schema_in_instructions=False,
         openai_chat_streaming_requires_finish_reason=True,
         openai_chat_supports_max_completion_tokens=False,
     )
     if endpoint.provider == "openrouter":
-        from pydantic_ai.models.openrouter import OpenRouterModel
         from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-        return OpenRouterModel(model, provider=OpenRouterProvider(openai_client=client), profile=profile)
+        return Router(model, provider=OpenRouterProvider(openai_client=client), profile=profile)
 
     from pydantic_ai.providers.ollama import OllamaProvider
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
     profile["json_schema_transformer"] = None  # it would drop the bounds that stop a small model looping
     if endpoint.provider == "ollama":
-        return OpenAIChatModel(model, provider=OllamaProvider(openai_client=client), profile=profile)
+        return Chat(model, provider=OllamaProvider(openai_client=client), profile=profile)
     server = OpenAICompatibleProvider("compatible", openai_client=client)
-    return OpenAIChatModel(model, provider=server, profile=profile)
+    return Chat(model, provider=server, profile=profile)
 
 
 @cache

@@ -21,6 +21,7 @@ _CONTEXT = re.compile(
 _SCHEMA = re.compile(r"schema|response.?format|structured.output|output_config\.format|grammar", re.I)
 _SETTINGS = {
     "max_tokens": re.compile(r"max.?(new|output|completion)?.?tokens|in the (completion|output)\)", re.I),
+    "stream": re.compile(r"\bstream", re.I),
     "thinking": re.compile(r"reasoning|thinking|effort", re.I),
 }
 _KEY_SHAPED = re.compile(r"\b(sk-|AIza)[\w*-]{8,}")
@@ -40,15 +41,20 @@ def explain(
     error: Exception, request: Request, endpoint: Endpoint, http: "httpx2.Response | None", sent: set[str]
 ) -> ModelError:
     """The failure behind an exception. `sent` names the optional settings that the request carried."""
+    from pydantic import ValidationError
     from pydantic_ai import exceptions as kinds
 
-    said = _message(_body(http)) or _message(getattr(error, "body", None)) or _root(error)
+    if isinstance(error, ModelError):
+        return error
+    # Only the provider's own words are searched for a cause: an exception's may quote the reply.
+    said = _message(_body(http)) or _message(getattr(error, "body", None))
     status = getattr(error, "status_code", None) or (http.status_code if http else 0)
     retry_after = getattr(error, "retry_after", None)
 
     def worded(cause: str) -> str:
         code = f" (HTTP {status})" if status >= 300 else ""
-        return f"{request.model}: {cause} {'Provider' if http else 'Detail'}{code}: {_quote(said, endpoint)}"
+        quoted = _quote(said or _root(error), endpoint)
+        return f"{request.model}: {cause} {'Provider' if said else 'Detail'}{code}: {quoted}"
 
     def failed(failure: Failure, cause: str) -> ModelError:
         return ModelError(failure, worded(cause), retry_after=retry_after)
@@ -77,6 +83,9 @@ def explain(
         return failed("transient", "the provider failed. Try again later, or name another model.")
     if status >= 300:
         return failed("fatal", f"{endpoint.address} refused the request. Check the model and address.")
+    garbled = request.on_text and not said and isinstance(error.__cause__ or error, ValidationError)
+    if garbled or (http and _ignored_stream(request, http)):
+        return _no_stream(request)
     if http:
         return failed("transient", "the reply was an error, cut off or unreadable. Try again.")
     if isinstance(error, kinds.ModelConnectionError):
@@ -94,6 +103,8 @@ def check(
         quoted = f" Provider: {_quote(str(said), endpoint)}" if said else ""
         return ModelError(failure, f"{request.model}: {cause}{quoted}", partial=response)
 
+    if _ignored_stream(request, http):
+        raise _no_stream(request)
     details = reply.provider_details or {}
     read = reply.usage.input_tokens
     if endpoint.provider in (None, "ollama") and _was_cut(request.prompt, read):
@@ -116,10 +127,22 @@ def check(
         raise failed("transient", "the reply was empty. Try again.", _error_in(http))
 
 
-def _refuses_schema(error: Exception, said: str) -> bool:
-    from pydantic_ai.exceptions import ModelSchemaTooComplexError
+def _ignored_stream(request: Request, http: "httpx2.Response") -> bool:
+    return bool(request.on_text and _body(http) and not _error_in(http))
 
-    return isinstance(error, ModelSchemaTooComplexError) or bool(_SCHEMA.search(said))
+
+def _no_stream(request: Request) -> SettingRefused:
+    return SettingRefused(
+        "stream", f"{request.model}: the server gave no usable stream, so streaming is now off."
+    )
+
+
+def _refuses_schema(error: Exception, said: str) -> bool:
+    from pydantic_ai.exceptions import ModelSchemaTooComplexError, UserError
+
+    # The library itself refuses, before sending, what it knows a model cannot take.
+    words = str(error) if isinstance(error, UserError) else said
+    return isinstance(error, ModelSchemaTooComplexError) or bool(_SCHEMA.search(words))
 
 
 def _was_cut(prompt: str, read: int) -> bool:

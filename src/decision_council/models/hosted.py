@@ -2,17 +2,17 @@
 
 import asyncio
 import json
-import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from decision_council.errors import InputError
 from decision_council.models import clients, failures, names, prices
 from decision_council.models.names import Endpoint
 from decision_council.models.seam import ModelError, Request, Response
+from decision_council.models.thinking import Veil, without_thinking
 from decision_council.protocol.base import Usage
 
 if TYPE_CHECKING:
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse
     from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
     from pydantic_ai.settings import ModelSettings
-
-_UNOPENED_THINKING = re.compile(r"\A.*</think>\s*(?=[{`]|\Z)", re.S)
 
 
 class Hosted:
@@ -47,21 +45,24 @@ class Hosted:
 
     async def __call__(self, request: Request) -> Response:
         model, endpoint = await self._loaded(request.model)
-        wanted = {"max_tokens": request.max_tokens, "thinking": request.effort}
+        wanted = {"max_tokens": request.max_tokens, "thinking": request.effort, "stream": request.on_text}
         settings = {k: v for k, v in wanted.items() if v and k not in self._refused[request.model]}
+        sent = set(settings)
+        if not settings.pop("stream", None):
+            request = replace(request, on_text=None)
         received: list[httpx2.Response] = []
         token = clients.received.set(received)
         try:
             reply = await _ask(model, request, endpoint, cast("ModelSettings", settings))
-            response = Response(_text(reply), _usage(request.model, reply))
+            response = Response(without_thinking(reply.text or ""), _usage(request.model, reply))
+            failures.check(reply, response, request, endpoint, received[0])
         except Exception as error:  # three SDKs, each of which can raise anything on a malformed reply
-            failure = failures.explain(error, request, endpoint, next(iter(received), None), set(settings))
+            failure = failures.explain(error, request, endpoint, next(iter(received), None), sent)
             if isinstance(failure, failures.SettingRefused):
                 self._refused[request.model].add(failure.setting)
             raise failure from None  # the original may quote the key
         finally:
             clients.received.reset(token)
-        failures.check(reply, response, request, endpoint, received[0])
         return response
 
     async def aclose(self) -> None:
@@ -122,22 +123,15 @@ def _compose(
 async def _relay(stream: "StreamedResponse", on_text: Callable[[str], None]) -> None:
     from pydantic_ai.messages import PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 
+    veil = Veil()
     async for event in stream:
         match event:
             case PartStartEvent(part=TextPart(content=piece)):
-                on_text(piece)
+                on_text(veil(piece))
             case PartDeltaEvent(delta=TextPartDelta(content_delta=piece)):
-                on_text(piece)
+                on_text(veil(piece))
             case _:
                 on_text("")
-
-
-def _text(reply: "ModelResponse") -> str:
-    text = reply.text or ""
-    with suppress(ValueError, RecursionError):
-        json.loads(text)
-        return text  # a tag inside a whole JSON reply is only quoted
-    return _UNOPENED_THINKING.sub("", text)
 
 
 def _usage(name: str, reply: "ModelResponse") -> Usage:
