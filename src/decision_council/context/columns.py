@@ -22,6 +22,7 @@ DIGITS = {
 }
 MOMENT = re.compile(r"(.{6,20}?)((?:[T ]\d\d?:\d\d.{0,20})?)")
 DAY = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}|\d\d? \w{3,9} \d{4}|\w{3,9} \d\d?, \d{4}")
+DATED = re.compile(r"^(date|day|datum|fecha)$|[ _]date$", re.IGNORECASE)
 FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
     *("%d/%m/%y", "%m/%d/%y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
@@ -117,7 +118,12 @@ def _as_numbers(
         one, other = min(point.keys() - comma.keys()), min(comma.keys() - point.keys())
         column.remarks.append(f'mixes decimal marks ("{one}", "{other}"), so it is left as written')
         return
+    if DATED.search(column.name) and all(re.fullmatch(r"[34]\d{4}(\.\d+)?", cell) for cell in filled):
+        column.remarks.append("seems to hold a spreadsheet's day numbers, not dates, and is left as written")
+        return
     mark = mark or table_mark
+    if usual and mark == "," and (odd := next((c for c in comma if point.get(c) != comma[c]), None)):
+        column.remarks.append(f'is read with a decimal comma, so "{odd}" is {comma[odd][0]}')
     if not mark and (unclear := next((cell for cell in point if point[cell] != comma[cell]), None)):
         either = f'"{unclear}" could be {point[unclear][0]} or {comma[unclear][0]}'
         if not usual:
@@ -125,9 +131,12 @@ def _as_numbers(
             return
         column.remarks.append(f"is read with a decimal point, as is usual between commas, though {either}")
     reading = readings[mark or "."]
-    units = {unit for _, unit in reading.values()}
-    if any(re.fullmatch(CURRENCY, unit) for unit in units):
-        units.discard("")  # people type the sign on some rows only
+    units = {unit for plain, unit in reading.values() if unit or float(plain)} or {""}
+    signs = [unit for unit in units if re.fullmatch(CURRENCY, unit)]
+    # In a long list the sign was typed on some rows only. In a short one, rows may be different things.
+    if signs and units == {signs[0], ""} and count > 100:
+        units.remove("")
+        column.remarks.append(f"has {signs[0]} on some rows only, and all are counted as {signs[0]}")
     if len(units) > 1:
         listed = ", ".join(unit or "none" for unit in sorted(units)[:5])
         column.remarks.append(f"mixes units ({listed}), so it is left as written")

@@ -9,7 +9,8 @@ from decision_council.errors import InputError, TooLarge
 from decision_council.protocol.base import Attachment
 
 MAX_BYTES = 25 * 1024 * 1024
-PACKED = {".pdf", ".docx", ".xlsx", ".xlsm"}
+WORKBOOKS = {".xlsx", ".xlsm"}
+PACKED = {".pdf", ".docx", *WORKBOOKS}
 TABLES = {".csv", ".tsv"}
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a password-protected DOCX or XLSX
 
@@ -46,7 +47,7 @@ def _content(suffix: str, data: bytes, limit: int) -> tuple[str, list[str]]:
         return documents.pdf(data, limit)
     if suffix == ".docx":
         return documents.word(data)
-    if suffix in PACKED:
+    if suffix in WORKBOOKS:
         return sheets.workbook(data, min(limit, WHOLE))
     if suffix in TABLES:
         return sheets.delimited(decode(data), min(limit, WHOLE))

@@ -48,8 +48,10 @@ def delimited(text: str, room: int) -> tuple[str, list[str]]:
 
 def _regularity(text: str, separator: str) -> tuple[bool, int]:
     """How well a separator splits the first rows. csv.Sniffer is misled by titles and decimal commas."""
-    rows = islice(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 200)
-    widths = Counter(len(row) for row in rows if any(row))
+    rows = islice(
+        csv.reader(filter(str.strip, io.StringIO(text)), delimiter=separator, skipinitialspace=True), 200
+    )
+    widths = Counter(len(row) for row in rows if row)
     split = [count for width, count in widths.items() if width > 1]
     # A lone column of "12,5" under a heading splits on every row but the first, and is still one column.
     first = next((line for line in text.splitlines() if line.strip()), "")
@@ -63,9 +65,7 @@ def workbook(data: bytes, room: int) -> tuple[str, list[str]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     lost = _inspect(documents.archive(data))
-    notes = [f"{lost:,} cells hold an error or a formula with no saved result, and read as empty"] * bool(
-        lost
-    )
+    notes = [f"cells read as empty, for an error or a formula with no saved result: {lost:,}"] * bool(lost)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     parts = []
     for sheet in book.sheets_metadata:

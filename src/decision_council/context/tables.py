@@ -11,7 +11,8 @@ from decision_council.errors import TooLarge
 WHOLE = 50_000  # characters; most calls of a run carry every attachment
 MAX_GRID = 5_000_000
 TOTAL = re.compile(
-    r"(.* )?(sub-? ?)?totals?\W*|totals? .*|(sum|average|summe|gesamt\w*|total[ei]|totaal|итого|[合总小][计計])\W*",
+    r"(.* )?(sub-? ?)?totals?\W*|totals? .*"
+    r"|(sum|average|summe|gesamt\w*|total[ei]|totaal|итого|[合总小][计計])\W*",
     re.IGNORECASE,
 )
 
@@ -24,7 +25,7 @@ def render(cells: list[list[str]], room: int, usual_mark: str | None) -> tuple[s
     if not rows:
         return "", []
     start = _header_row(rows)
-    above = [" ".join(filter(None, row)) for _, row in rows[:start]]
+    above = [as_csv([row]).rstrip(",") for _, row in rows[:start]]
     names, body, remarks = _split_header(rows[start:])
     totals = _totals(body)
     data = [row for row in body if row[0] not in totals]
@@ -95,7 +96,8 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row], list[str]]:
     ):
         return [""] * len(first), rows, [f"row {line} looks like data, so the columns are numbered"]
     second = [shape(body[0][1][place]) for place in kinds]
-    if second.count("text") > 1 and set(second) <= {"text", "missing"}:  # units, or names under group names
+    if "text" in second and set(second) <= {"text", "missing"} and (len(second) > 2 or not body[0][1][0]):
+        # Units, or names under group names.
         names = [" ".join(filter(None, pair)) for pair in zip(first, body[0][1], strict=True)]
         return names, body[1:], [f"rows {line} and {body[0][0]} are read together as the header"]
     return first, body, []

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec, Pattern
 
 INSTALLED = {"node_modules", "__pycache__", "site-packages", "venv"}
 
@@ -71,7 +71,7 @@ def _rules(folder: Path, name: str) -> Rules:
         return []
     from pathspec import GitIgnoreSpec
 
-    patterns = []
+    patterns: list[Pattern] = []
     # Without its NULs, the UTF-16 file that PowerShell writes reads as it was meant.
     text = (folder / name).read_text("utf-8-sig", "ignore").replace("\0", "")
     for line in text.splitlines():

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import threading
+import time
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -48,32 +49,27 @@ class Source:
 def scan(root: Path, question: str, skip: Collection[Path] = ()) -> list[Attachment]:
     wanted = terms(question)
     sources: list[Source] = []
-    stop = threading.Event()
     skipped = [Path(os.path.realpath(path)) for path in skip]
     # On a thread, because a stalled network drive or a slow PDF cannot be interrupted.
     reader = threading.Thread(
-        target=_gather, args=(root.resolve(), question, wanted, skipped, sources, stop), daemon=True
+        target=_gather, args=(root.resolve(), question, wanted, skipped, sources), daemon=True
     )
     reader.start()
     reader.join(SECONDS)
-    stop.set()
     return _choose(list(sources), wanted)
 
 
-def _gather(
-    root: Path, question: str, wanted: set[str], skip: list[Path], found: list[Source], stop: threading.Event
-) -> None:
-    size = 0
-    for relative, named, title in _candidates(root, question, wanted, stop):
+def _gather(root: Path, question: str, wanted: set[str], skip: list[Path], found: list[Source]) -> None:
+    size, began = 0, time.monotonic()
+    for relative, named, title in _candidates(root, question, wanted, until=began + SECONDS / 2):
         path = root / relative
-        if stop.is_set() or size > MAX_TEXT:
+        if time.monotonic() > began + SECONDS or size > MAX_TEXT:
             return
         try:
             if any(map(path.is_relative_to, skip)) or (not named and path.stat().st_size > MAX_BYTES):
                 continue
-            file = read_path(path, printable(relative), MAX_BYTES if named else MAX_CHARACTERS * 50)
-            if path.suffix.lower() in readers.TABLES and len(file.text) > MAX_CHARACTERS // 2:
-                file = read_path(path, file.name, MAX_CHARACTERS // 2)  # a profile beats a few of its rows
+            table = path.suffix.lower() in readers.TABLES | readers.WORKBOOKS  # a profile beats a few rows
+            file = read_path(path, printable(relative), MAX_CHARACTERS // MAX_FILES if table else MAX_BYTES)
         except (InputError, OSError):  # nobody asked for this file, so its faults stop nothing
             continue
         if len(file.text) <= MAX_BYTES:
@@ -82,7 +78,7 @@ def _gather(
 
 
 def _candidates(
-    root: Path, question: str, wanted: set[str], stop: threading.Event
+    root: Path, question: str, wanted: set[str], until: float
 ) -> list[tuple[str, bool, set[str]]]:
     """The files worth opening, judged by their paths, likeliest first."""
     # A home folder, or one above it, is no project: what lies below is private and unrelated.
@@ -92,7 +88,7 @@ def _candidates(
     mentioned |= {word.rstrip(".") for word in re.findall(r"[\w.-]+", asked, re.ASCII)}
     ranked = []
     for relative, reason in islice(walk(root, descend=project), MAX_LISTED):
-        if stop.is_set():
+        if time.monotonic() > until:
             break
         lower = relative.casefold()
         if reason or lower.endswith("/") or NEVER.fullmatch(lower):
@@ -103,7 +99,7 @@ def _candidates(
         title = wanted & terms(relative.rpartition("/")[2].rsplit(".", 1)[0])
         if named or notes or (title and project):
             ranked.append((relative, named, title, notes))
-    # Of several files with a name that the question uses, it means the one whose path it gives, or the nearest.
+    # Of several files with one name, the question means the one whose path it gives, or else the nearest.
     meant: dict[str, str] = {}
     for relative, *_ in sorted(
         (c for c in ranked if c[1]), key=lambda c: -len(c[0]) * (c[0].casefold() in asked)
@@ -166,7 +162,7 @@ def _choose(sources: list[Source], wanted: set[str]) -> list[Attachment]:
 
 
 def _on_topic(source: Source, hits: set[str], needed: int) -> bool:
-    """One word is enough when it is all that the file is called, as `pricing.md` is, and the text bears it out."""
+    """One word is enough when it is the whole name, as in `pricing.md`, and the text bears it out."""
     if needed > 2 or not source.title or source.title != terms(PurePosixPath(source.file.name).stem):
         return False
     suffix = PurePosixPath(source.file.name).suffix.lower()
