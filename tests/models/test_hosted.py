@@ -2,6 +2,7 @@ import asyncio
 import json
 import socket
 import threading
+from collections import defaultdict
 from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -12,6 +13,7 @@ from decision_council.models.hosted import Hosted
 from decision_council.models.prices import cost
 from decision_council.models.seam import ModelError, Request
 from decision_council.protocol.base import Usage
+from decision_council.protocol.schemas import ROLES, schema_for
 from tests.loopback import Loopback, Reply
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("error::UserWarning")]
@@ -256,6 +258,15 @@ async def test_a_refused_connection_names_the_address_without_credentials():
                 await hosted(Request(SERVER, "answer", "", "Decide.", SCHEMA))
     assert caught.value.failure == "transient"
     assert "hunter2" not in str(caught.value)
+
+
+@every_model
+async def test_every_role_goes_out_as_native_output_in_its_own_order(bench, model):
+    bench.reply = TEXT
+    for role in ROLES:
+        schema = schema_for(role, defaultdict(lambda: ["A", "B"]))
+        await bench.hosted(Request(model, role, "", "Decide.", schema))
+        assert list(bench.server.requests[-1].schema["properties"]) == list(schema["properties"])
 
 
 async def test_a_schema_beyond_the_model_is_refused_before_sending(bench):

@@ -138,10 +138,10 @@ def _no_stream(request: Request) -> SettingRefused:
 
 
 def _refuses_schema(error: Exception, said: str) -> bool:
-    from pydantic_ai.exceptions import ModelSchemaTooComplexError, UserError
+    from pydantic_ai.exceptions import ModelRequestRejectedError, ModelSchemaTooComplexError
 
     # The library itself refuses, before sending, what it knows a model cannot take.
-    words = str(error) if isinstance(error, UserError) else said
+    words = said or (str(error) if isinstance(error, ModelRequestRejectedError) else "")
     return isinstance(error, ModelSchemaTooComplexError) or bool(_SCHEMA.search(words))
 
 

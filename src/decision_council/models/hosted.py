@@ -1,7 +1,6 @@
 """Models behind an HTTP API. A call is exactly one request, and fails only with ModelError."""
 
 import asyncio
-import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from decision_council.models.names import Endpoint
 from decision_council.models.seam import ModelError, Request, Response
 from decision_council.models.thinking import Veil, without_thinking
 from decision_council.protocol.base import Usage
+from decision_council.protocol.packets import schema_note
 
 if TYPE_CHECKING:
     import httpx2
@@ -111,7 +111,7 @@ def _compose(
         parameters.native_tools = [WebSearchTool()]
     if request.native_schema and request.search and endpoint.provider != "openai":
         # Elsewhere a search's citations and a response format exclude each other, on some models or all.
-        rest += f"\n\nEnd with one JSON object that fits this schema:\n{json.dumps(request.schema)}"
+        rest += schema_note(request.schema)
     elif request.native_schema:
         parameters.output_mode = "native"
         parameters.output_object = OutputObjectDefinition(request.schema, name="reply", strict=True)
