@@ -4,6 +4,7 @@ import socket
 import threading
 from collections import defaultdict
 from contextlib import aclosing
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -270,7 +271,7 @@ async def test_every_role_goes_out_as_native_output_in_its_own_order(bench, mode
 
 
 async def test_a_schema_beyond_the_model_is_refused_before_sending(bench):
-    wide = SCHEMA | {"properties": dict.fromkeys("abcdefghijklmnopqrst", SCHEMA["properties"]["note"])}
+    wide = SCHEMA | {"properties": {f"note{n}": deepcopy(SCHEMA["properties"]["note"]) for n in range(20)}}
     wide["required"] = list(wide["properties"])
     with pytest.raises(ModelError) as caught:
         await bench.hosted(Request(ANTHROPIC, "answer", "", "Decide.", wide))

@@ -74,7 +74,11 @@ def explain(
             return SettingRefused(setting, worded(f"the {setting} setting was refused, and is now left out."))
     if isinstance(error, kinds.ModelContextWindowExceededError) or status == 413 or _CONTEXT.search(said):
         return failed("context", f"{_size(request)} does not fit. Attach less, or use a larger context.")
-    if request.native_schema and status not in (200, 502, 503, 504) and _refuses_schema(error, said):
+    # The libraries themselves refuse, before sending, a schema that they know the model cannot take.
+    refusal = isinstance(error, kinds.ModelSchemaTooComplexError) or _SCHEMA.search(
+        said if http else str(error)
+    )
+    if request.native_schema and refusal and status not in (200, 502, 503, 504):
         return failed("schema", "structured output was refused. The schema has to go in the prompt.")
     if status in (404, 410):
         cause = f"{endpoint.address} has no such model. Check the name and address; it may be retired."
@@ -135,14 +139,6 @@ def _no_stream(request: Request) -> SettingRefused:
     return SettingRefused(
         "stream", f"{request.model}: the server gave no usable stream, so streaming is now off."
     )
-
-
-def _refuses_schema(error: Exception, said: str) -> bool:
-    from pydantic_ai.exceptions import ModelRequestRejectedError, ModelSchemaTooComplexError
-
-    # The library itself refuses, before sending, what it knows a model cannot take.
-    words = said or (str(error) if isinstance(error, ModelRequestRejectedError) else "")
-    return isinstance(error, ModelSchemaTooComplexError) or bool(_SCHEMA.search(words))
 
 
 def _was_cut(prompt: str, read: int) -> bool:
