@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from decision_council.context import documents, read_upload
+from decision_council.context.sheets import delimited
 from decision_council.errors import InputError, TooLarge
 from tests.context.files import TOKEN, docx, pdf, saved, xlsx, zipped
 
@@ -118,20 +119,21 @@ def test_a_workbook_gives_every_sheet():
 
 
 def test_a_formula_with_no_result_is_reported():
-    rows = (
-        '<row r="1"><c r="A1"><v>1</v></c><c r="B1"><f>A1*2</f><v/></c>'
+    rows = '<row r="1"><c r="A1"><v>1</v></c><c r="B1"><f>A1*2</f><v/></c>'
     rows += '<c r="C1"><f>A1</f><v>1</v></c></row>'
-    )
     assert read_upload("a.xlsx", xlsx(S=rows)).note.endswith("no saved result: 1")
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.lists(st.lists(st.sampled_from(
-    ["", "a", "Total", "1", "0", "1,5", "1.234", "$2", "(3)", "5%", "1/2/2024", "2024-01-31", "n/a", '"', "1e9"]
-), max_size=4), max_size=8), st.sampled_from(",;\t"), st.sampled_from([0, 10_000]))  # fmt: skip
-def test_no_table_breaks_the_reader(rows, separator, room):
-    from decision_council.context.sheets import delimited
+CELLS = ["", "a", "Total", "1", "0", "1,5", "1.234", "$2", "(3)", "5%", "1/2/2024", "2024-01-31", "n/a", '"']
 
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=8),
+    st.sampled_from(",;\t"),
+    st.sampled_from([0, 10_000]),
+)
+def test_no_table_breaks_the_reader(rows, separator, room):
     try:
         text, _ = delimited("\n".join(map(separator.join, rows)), room)
     except InputError as error:

@@ -103,3 +103,14 @@ def test_a_stalled_file_does_not_hold_the_scan(workspace, monkeypatch):
     monkeypatch.setattr(module, "SECONDS", 0.5)
     assert list(found(workspace)) == ["README.md"]
     release.set()
+
+
+def test_a_long_question_needs_more_than_two_shared_words(workspace):
+    files = {
+        "docs/style.md": "The team supports tabs.",
+        "docs/money.md": "Runway for 120 customers at this price.",
+    }
+    question = (
+        "Hire an engineer or raise prices? Runway is short, customers churn, and the team hates support."
+    )
+    assert list(found(write(workspace, files), question)) == ["docs/money.md"]

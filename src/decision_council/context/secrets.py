@@ -8,7 +8,7 @@ NAME = re.compile(
     r"""\.env(\..*)? | .*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate|ovpn)
     | id_(rsa|dsa|ecdsa|ed25519)[\w-]* | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|envrc)
     | kubeconfig | (.*[._-])?(credentials|secrets?|passwords?|api[_-]?keys?)(\.(json|ya?ml|toml|ini|txt|csv))?
-    | (client_secret|service[_-]?account).*\.json""",
+    | passwords?\.(xlsx|docx|pdf|md) | (client_secret|service[_-]?account).*\.json""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -28,7 +28,7 @@ SHAPES = [
     ("a Hugging Face token", r"hf_[A-Za-z0-9]{34}"),
     ("a Slack token", r"xox[abprs]-\d{6,}-[A-Za-z0-9-]{12,200}"),
     ("a Slack webhook", r"hooks\.slack\.com/services/T\w{6,20}/B\w{6,20}/\w{20,40}"),
-    ("a Stripe key", r"k_live_[A-Za-z0-9]{20,200}"),
+    ("a Stripe key", r"k_live_(?<=[sr]k_live_)[A-Za-z0-9]{20,200}"),
     ("a package registry's token", r"npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50}"),
     ("a SendGrid key", r"SG\.[\w-]{22}\.[\w-]{43}"),
     ("an Azure storage key", r"AccountKey=[A-Za-z0-9+/]{86}=="),

@@ -6,7 +6,6 @@ import re
 import zipfile
 from collections import Counter
 from datetime import datetime, time
-from itertools import islice
 
 from decision_council.context import documents, secrets, tables
 from decision_council.context.columns import Stored
@@ -48,16 +47,14 @@ def delimited(text: str, room: int) -> tuple[str, list[str]]:
 
 def _regularity(text: str, separator: str) -> tuple[bool, int]:
     """How well a separator splits the first rows. csv.Sniffer is misled by titles and decimal commas."""
-    rows = islice(
-        csv.reader(filter(str.strip, io.StringIO(text)), delimiter=separator, skipinitialspace=True), 200
-    )
-    widths = Counter(len(row) for row in rows if row)
+    lines = [line for line in text.split("\n") if line.strip()][:200]
+    widths = Counter(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
     split = [count for width, count in widths.items() if width > 1]
-    # A lone column of "12,5" under a heading splits on every row but the first, and is still one column.
-    first = next((line for line in text.splitlines() if line.strip()), "")
-    numbers = separator not in first and re.fullmatch(r"[\s\d.,-]*", text.partition(first or "\n")[2])
-    if not split or (separator == "," and numbers and widths[1] == 1 and max(widths) == 2):
+    if not split:
         return False, 0
+    # Values like "12,5" under a lone heading are one column.
+    if separator not in lines[0] and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines[1:]):
+        return False, -1
     return sum(split) * 2 >= widths.total(), max(split)
 
 

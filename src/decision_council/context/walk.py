@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec, Pattern
+    from pathspec import GitIgnoreSpec
 
 INSTALLED = {"node_modules", "__pycache__", "site-packages", "venv"}
 
@@ -71,12 +71,13 @@ def _rules(folder: Path, name: str) -> Rules:
         return []
     from pathspec import GitIgnoreSpec
 
-    patterns: list[Pattern] = []
+    usable = []
     # Without its NULs, the UTF-16 file that PowerShell writes reads as it was meant.
     text = (folder / name).read_text("utf-8-sig", "ignore").replace("\0", "")
     for line in text.splitlines():
         try:
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
+            GitIgnoreSpec.from_lines([line])
         except (ValueError, re.error):  # Git, too, passes over a broken pattern
             continue
-    return [(len(os.path.join(folder, "")), GitIgnoreSpec(patterns))]
+        usable.append(line)
+    return [(len(os.path.join(folder, "")), GitIgnoreSpec.from_lines(usable))]

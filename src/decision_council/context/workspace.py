@@ -132,7 +132,7 @@ def _choose(sources: list[Source], wanted: set[str]) -> list[Attachment]:
     spread = Counter(term for source in sources for _, hits in source.passages for term in hits)
     count = sum(len(source.passages) for source in sources)
     # One shared word is chance, and a long question shares a few with anything.
-    needed = 1 if len(wanted) == 1 else min(2 + len(wanted) // 12, 6)
+    needed = 1 if len(wanted) == 1 else min(2 + len(wanted) // 7, 6)
 
     def score(hits: set[str]) -> float:
         return math.fsum(math.log(2 + count / (1 + spread[term])) for term in hits)
@@ -163,7 +163,7 @@ def _choose(sources: list[Source], wanted: set[str]) -> list[Attachment]:
 
 def _on_topic(source: Source, hits: set[str], needed: int) -> bool:
     """One word is enough when it is the whole name, as in `pricing.md`, and the text bears it out."""
-    if needed > 2 or not source.title or source.title != terms(PurePosixPath(source.file.name).stem):
+    if needed > 4 or not source.title or source.title != terms(PurePosixPath(source.file.name).stem):
         return False
     suffix = PurePosixPath(source.file.name).suffix.lower()
     return bool(hits) and suffix in {".md", ".txt", ".rst", *readers.TABLES, *readers.PACKED}
