@@ -1,0 +1,83 @@
+"""The brief as it stands, and the material that travels with it."""
+
+import re
+from collections.abc import Iterable
+
+from decision_council.protocol.base import OTHER, Attachment
+from decision_council.protocol.figures import lost
+from decision_council.protocol.record import Record
+from decision_council.protocol.replies import Brief, Mirror
+
+PASTED = "Content under review"
+
+
+def question(record: Record) -> str:
+    mirrored = record.latest("mirror", Mirror)
+    return mirrored.question if mirrored else record.spec.question
+
+
+def tidy_options(options: Iterable[str]) -> list[str]:
+    """Distinct, and ending in `other`. Strict schemas allow neither line breaks nor `"` in an enum."""
+    distinct: dict[str, str] = {}
+    for option in options:
+        text = " ".join(re.sub(r'"([^"]*)"', r"“\1”", option).replace('"', "”").split())
+        if text and not re.fullmatch(r"other\W*(\(.*\))?", text, re.IGNORECASE):
+            distinct.setdefault(text.casefold(), text)
+    return [*distinct.values(), OTHER]
+
+
+def brief(record: Record) -> Brief:
+    """Without framing, the question itself."""
+    if record.approved:
+        return record.approved.model_copy(update={"options": tidy_options(record.approved.options)})
+    framed = record.latest("frame", Brief) or Brief(decision=question(record), options=[])
+    assumptions = list(framed.assumptions)
+    if (asked := framed.clarifying_question) and asked.assumption not in assumptions:
+        assumptions.append(asked.assumption)
+    options = tidy_options(record.spec.options or framed.options)
+    return framed.model_copy(update={"options": options, "assumptions": assumptions})
+
+
+def brief_text(brief: Brief) -> str:
+    sections = {
+        "Options": brief.options,
+        "Objectives": brief.objectives,
+        "Constraints": brief.constraints,
+        "Facts": [f"{fact.fact} (source: {fact.source})" for fact in brief.facts],
+        "Stakes and horizon": [brief.stakes] if brief.stakes else [],
+        "Assumptions, not known to be true": brief.assumptions,
+    }
+    lists = ["\n- ".join([f"{title}:", *lines]) for title, lines in sections.items() if lines]
+    return "\n".join([f"Decision: {brief.decision}", *lists])
+
+
+def pasted(record: Record) -> str | None:
+    """Content for review, cut from the question by code so that no model retypes it."""
+    span, text = brief(record).pasted_content, question(record)
+    if not span or not span.first_words.strip() or not span.last_words.strip():
+        return None
+    first, last = (
+        r"\s+".join(map(re.escape, words.split())) for words in (span.first_words, span.last_words)
+    )
+    start = re.search(first, text)
+    ends = list(re.compile(last).finditer(text, start.start())) if start else []
+    return text[start.start() : ends[-1].end()] if start and ends else None
+
+
+def content_unmarked(record: Record) -> bool:
+    """The content to review can only be in the question, and the framer did not show where."""
+    framed = brief(record)
+    expected = framed.kind == "content" and (framed.pasted_content is not None or not record.spec.attachments)
+    return expected and pasted(record) is None
+
+
+def attachments(record: Record) -> list[Attachment]:
+    content = question(record) if content_unmarked(record) else pasted(record)
+    return [*record.spec.attachments, *([Attachment(name=PASTED, text=content)] if content else [])]
+
+
+def lost_figures(record: Record) -> list[str]:
+    if record.approved or content_unmarked(record):
+        return []
+    asked = f"{question(record)}\n{record.clarification or ''}"
+    return lost(asked, f"{brief_text(brief(record))}\n{pasted(record) or ''}")

@@ -1,0 +1,80 @@
+"""Builds one call: its packet, and the schema its reply must fit."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from decision_council.protocol import briefing, panel
+from decision_council.protocol.events import Call
+from decision_council.protocol.lenses import SPECIALISTS, Lens
+from decision_council.protocol.packets import Material, render
+from decision_council.protocol.record import Record
+from decision_council.protocol.schemas import schema_for
+
+
+def pickable(record: Record) -> list[Lens]:
+    """The lenses that the framer chooses among, where it chooses at all."""
+    spec = record.spec
+    if spec.seats:
+        return []
+    if spec.follows("dig"):
+        return list(spec.lenses)
+    return [lens for lens in spec.lenses if lens.id in SPECIALISTS and spec.depth == "deep"]
+
+
+def lens_of(record: Record, seat: str) -> dict[str, Any]:
+    picks = briefing.brief(record).picks
+    focus = next((pick.focus for pick in picks if pick.seat == seat), None)
+    return {"lens": panel.lenses(record)[seat], "focus": Material("Your focus", focus) if focus else None}
+
+
+def _unused_fields(record: Record, role: str) -> set[str]:
+    brief = briefing.brief(record)
+    unused = {
+        "picks": not pickable(record),
+        "clarifying_question": not record.spec.can_ask or "frame" in record.rounds,
+        "line_notes": brief.kind != "content",
+        "fixes": brief.kind != "content",
+        "rest_ranked": len(brief.options) < 4,
+        "response": role == "chair",
+    }
+    return {name for name, left_out in unused.items() if left_out}
+
+
+def call(
+    record: Record,
+    role: str,
+    material: Sequence[Material],
+    *,
+    seat: str | None = None,
+    slot: int = 0,
+    letters: dict[str, str] | None = None,
+    queries: Collection[str] = (),
+    options: Sequence[str] = (),
+    **inputs: Any,
+) -> Call:
+    spec, brief = record.spec, briefing.brief(record)
+    among = {
+        "options": options or brief.options,
+        "seats": [lens.id for lens in pickable(record)] if role == "frame" else list(panel.answers(record)),
+        "letters": sorted(letters or ()),
+    }
+    schema = schema_for(role, among, omit=_unused_fields(record, role), small=spec.setup.small)
+    text = render(
+        role,
+        small=spec.setup.small,
+        material=list(material),
+        today=spec.today,
+        kind=brief.kind,
+        fields=schema["properties"],
+        **inputs,
+    )
+    place = panel.seats(record).index(seat) if seat else slot
+    return Call(
+        role=role,
+        seat=seat,
+        slot=place,
+        text=text,
+        reply_schema=schema,
+        letters=letters or {},
+        queries=tuple(queries),
+    )

@@ -1,0 +1,68 @@
+"""What limits the trust that a run deserves, even when nothing is missing."""
+
+from decision_council.protocol import briefing, panel
+from decision_council.protocol.gaps import label
+from decision_council.protocol.record import Record
+from decision_council.protocol.seating import candidates
+
+
+def simulated(record: Record) -> bool:
+    answers = [task.accepted for task in record.returned("answer") if task.accepted]
+    return record.spec.one_context or (bool(answers) and all(each.isolation == "shared" for each in answers))
+
+
+def _stand_ins(record: Record) -> list[str]:
+    notes = []
+    for task in record.tasks():
+        failed = {each.model: each.error for each in task.attempts if each.outcome in ("failed", "refused")}
+        if task.accepted and task.accepted.model and task.accepted.model not in failed:
+            planned = candidates(record, task.call)[:1] if record.spec.setup.models else []
+            # A model found dead on an earlier call is skipped without an attempt.
+            dead = [a.model for a in record.attempts if a.failure == "fatal" and a.model in planned]
+            if replaced := next((m for m in [*failed, *dead] if m and m != task.accepted.model), None):
+                notes.append(
+                    f"{label(record, task)}: {task.accepted.model} stood in for {replaced}, which failed."
+                )
+    return notes
+
+
+def caveats(record: Record) -> list[str]:
+    spec, brief = record.spec, briefing.brief(record)
+    accepted = [task.accepted for task in record.tasks() if task.accepted]
+    advisors = [task.accepted.model for task in record.returned("answer") if task.accepted]
+    relayed = [attempt for attempt in accepted if attempt.capture != "verified"]
+    unpriced = any(attempt.usage and attempt.usage.cost is None for attempt in record.attempts)
+    applies = {
+        "One context played every seat, so the answers were not independent and the review was not blind.": (
+            simulated(record)
+        ),
+        "A small built-in model took part, with its replies kept short. Its advice is weak: "
+        "name a stronger one with --model.": any((a.model or "").startswith("local:") for a in accepted),
+        "One model sat in every seat. Its agreement with itself is not independent evidence.": (
+            len(advisors) > 1 and len(set(advisors)) == 1 and advisors[0] is not None
+        ),
+        "The seats' models were not declared. If one sat in every seat, its agreement with itself is not "
+        "independent evidence.": None in advisors,
+        "An outside agent relayed the replies. Models and isolation are as it declared them, and a worker "
+        "that could read files could have read the other packets.": bool(relayed) and not simulated(record),
+        "Some replies were reconstructed from memory, not copied.": any(
+            attempt.capture == "reconstructed" for attempt in relayed
+        ),
+        "Some calls shared a context, so they were not independent.": (
+            any(attempt.isolation == "shared" for attempt in relayed) and not simulated(record)
+        ),
+        "The question has one right answer or little at stake, so a quick council took it.": (
+            brief.trivial and spec.depth is None
+        ),
+        "There was no framing: the advisors saw the question as asked, with any leaning in it.": not spec.frame,
+        "No options were named, so the advisors' choices cannot be counted as a vote.": (
+            bool(panel.answers(record)) and len(brief.options) == 1
+        ),
+        "The cost limit could not be enforced, because a model's price or token count is unknown.": (
+            spec.setup.max_cost is not None and unpriced
+        ),
+        "Usage includes an estimate for a stalled attempt that was dropped.": any(
+            attempt.estimated for attempt in record.attempts
+        ),
+    }
+    return [note for note, holds in applies.items() if holds] + _stand_ins(record)

@@ -1,0 +1,172 @@
+"""The journal's vocabulary. Stored events must load for ever: add fields with defaults, and rename nothing."""
+
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from decision_council.protocol.base import Capture, Citation, Frozen, Isolation, Usage
+from decision_council.protocol.replies import Brief
+from decision_council.protocol.spec import Setup, Spec
+
+
+class Call(Frozen):
+    id: str = ""
+    role: str
+    seat: str | None = None
+    slot: int = 0
+    """Its place when models are dealt round the table."""
+    text: str
+    """The packet, after the part that its round shares."""
+    reply_schema: dict[str, Any]
+    letters: dict[str, str] = {}
+    """For a review: letter to seat, in the order shown."""
+    queries: tuple[str, ...] = ()
+    """What to search for, when the call needs the web."""
+
+
+class Pass(Frozen):
+    ran: bool
+    why: str
+
+
+class Removal(Frozen):
+    seat: str
+    text: str
+
+
+class Started(Frozen):
+    type: Literal["started"] = "started"
+    at: datetime
+    spec: Spec
+
+
+class Issued(Frozen):
+    """A round's packets, fixed before any reply exists. A round that is skipped has no calls."""
+
+    type: Literal["issued"] = "issued"
+    round: str = ""
+    shared: str = ""
+    calls: tuple[Call, ...] = ()
+    passes: dict[str, Pass] = {}
+    removals: tuple[Removal, ...] = ()
+
+
+class Attempt(Frozen):
+    type: Literal["attempt"] = "attempt"
+    call: str
+    at: datetime
+    outcome: Literal["accepted", "refused", "failed", "unused"] = "failed"
+    text: str = ""
+    reply: dict[str, Any] | None = None
+    """`text` as it was understood then, so that a later parser cannot change an old run."""
+    error: str | None = None
+    failure: str | None = None
+    addition: str = ""
+    """What was sent after the packet: search results, the schema, or what to repair."""
+    model: str | None = None
+    usage: Usage | None = None
+    """None when nothing came back to be paid for."""
+    seconds: float | None = None
+    capture: Capture = "verified"
+    isolation: Isolation = "separate"
+    citations: tuple[Citation, ...] = ()
+    second: bool = False
+    """Started beside a stalled attempt."""
+    estimated: bool = False
+    """Dropped when its twin won, and charged as the twin was."""
+    reused: bool = False
+    """Copied from the parent run, and paid for there."""
+
+
+class GaveUp(Frozen):
+    type: Literal["gave_up"] = "gave_up"
+    call: str
+    reason: str
+
+
+class Replaced(Frozen):
+    type: Literal["replaced"] = "replaced"
+    call: str
+    by: str
+    reason: str
+
+
+class Clarified(Frozen):
+    type: Literal["clarified"] = "clarified"
+    answer: str
+    """Blank lets the framer's assumption stand."""
+
+
+class Approved(Frozen):
+    type: Literal["approved"] = "approved"
+    brief: Brief
+
+
+class Stopped(Frozen):
+    type: Literal["stopped"] = "stopped"
+    reason: str
+
+
+class Resumed(Frozen):
+    type: Literal["resumed"] = "resumed"
+    setup: Setup
+    driver: Literal["process", "server", "workers", "agent"]
+
+
+class Saved(Frozen):
+    type: Literal["saved"] = "saved"
+    files: tuple[str, ...]
+
+
+class Trial(Frozen):
+    run: str
+    change: str
+    choice: str | None
+    """None when the rerun reached no verdict."""
+    bottom_line: str | None
+    held: bool | None
+    """None when it cannot be told."""
+
+
+class Stressed(Frozen):
+    type: Literal["stressed"] = "stressed"
+    summary: str
+    trials: tuple[Trial, ...]
+    plain: Trial | None
+    """One answer from the chair's model, with no council."""
+
+
+class Outcome(Frozen):
+    type: Literal["outcome"] = "outcome"
+    at: datetime
+    chose: str
+    followed: bool
+    went: Literal["well", "mixed", "badly"] | None
+    note: str | None = None
+
+
+Event = (
+    Started
+    | Issued
+    | Attempt
+    | GaveUp
+    | Replaced
+    | Clarified
+    | Approved
+    | Stopped
+    | Resumed
+    | Saved
+    | Stressed
+    | Outcome
+)
+
+
+@cache
+def _reader() -> TypeAdapter[Event]:
+    return TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def load_event(stored: str) -> Event:
+    return _reader().validate_json(stored)

@@ -1,0 +1,47 @@
+"""What a run lacks, in words for the chair and the reader."""
+
+from decision_council.protocol import briefing, panel
+from decision_council.protocol.record import Record, Task
+
+_LABELS = {
+    "mirror": "Reversed question",
+    "frame": "Brief",
+    "research": "Research",
+    "answer": "{name}",
+    "review": "Reviewer {number}",
+    "rebut": "{name}'s rebuttal",
+    "moderate": "Moderator",
+    "chair": "Chair",
+    "red_team": "Red team",
+    "fact_check": "Fact-check {number}",
+    "revise": "Chair's revision",
+    "triage": "Reading of the objection",
+    "verify": "Contrarian on the objection",
+    "reconsider": "Chair on the objection",
+    "solo": "Lone answer {number}",
+}
+
+
+def label(record: Record, task: Task) -> str:
+    name = panel.lenses(record)[task.call.seat].name if task.call.seat else ""
+    return _LABELS[task.call.role].format(name=name, number=task.call.slot + 1)
+
+
+def gaps(record: Record, *, reasons: bool = True) -> list[str]:
+    """The chair gets no reasons: a provider's error text is no business of another vendor."""
+    found = [
+        f"{label(record, task)} is missing" + (f": {task.gave_up}" if reasons else ".")
+        for task in record.tasks()
+        if task.gave_up and not task.accepted
+    ]
+    if "answer" in record.rounds and record.returned("frame"):
+        if lost := briefing.lost_figures(record):
+            found.append(f"The brief lost these figures from the question: {', '.join(lost)}.")
+        if briefing.content_unmarked(record):
+            found.append(
+                "The content to review could not be told apart from the question, so the advisors saw both."
+            )
+    reviews = record.tasks("review")
+    if reviews and not any(task.open for task in reviews) and not panel.ballots(record):
+        found.append("Fewer than two ballots came back, so there is no scoreboard.")
+    return found

@@ -1,0 +1,79 @@
+"""Everything a run was started with. It is journalled whole, so a run never depends on files that change."""
+
+from datetime import date
+from typing import Literal
+
+from decision_council.protocol.base import Attachment, Depth, Frozen, LeftOut, Switch
+from decision_council.protocol.lenses import Lens
+from decision_council.protocol.replies import Verdict
+
+
+class Setup(Frozen):
+    """Who performs the calls, and within what limits. `resume` may change it. It never holds a key."""
+
+    models: tuple[str, ...] = ()
+    reviewer_models: tuple[str, ...] = ()
+    chair: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    effort: Literal["low", "medium", "high"] = "high"
+    timeout: float | None = None
+    max_cost: float | None = None
+    concurrency: int = 12
+    second_attempts: int = 3
+    threads: int | None = None
+    searxng_url: str | None = None
+    allow_private_fetch: bool = False
+    can_search: bool = False
+    small: bool = False
+    """The built-in model advises, so packets and replies are kept short."""
+
+    @property
+    def every_model(self) -> list[str]:
+        return list(dict.fromkeys([*self.models, *self.reviewer_models, *filter(None, [self.chair])]))
+
+
+class Parent(Frozen):
+    run: str
+    kind: Literal["dig", "disagree", "stress"]
+    text: str
+    verdict: Verdict
+
+
+class Spec(Frozen):
+    question: str
+    today: date
+    seed: int
+    lenses: tuple[Lens, ...]
+    setup: Setup = Setup()
+    options: tuple[str, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+    notes: tuple[Attachment, ...] = ()
+    """Passages from the workspace scan, for the framer alone."""
+    left_out: tuple[LeftOut, ...] = ()
+    depth: Depth | None = None
+    seats: tuple[str, ...] = ()
+    frame: bool = True
+    reviewers: Literal["fresh", "lens"] = "fresh"
+    letters: Literal["rotate", "reshuffle"] = "rotate"
+    research: Switch = "auto"
+    moderator: Switch = "auto"
+    fact_check: Switch = "auto"
+    quorum: int | Literal["all"] | None = None
+    save: tuple[str, ...] = ()
+    out: str | None = None
+    driver: Literal["process", "server", "workers", "agent"] = "process"
+    can_ask: bool = False
+    approve_brief: bool = False
+    one_context: bool = False
+    parent: Parent | None = None
+    mirror: bool = False
+    """Rewrite the question with the asker's leaning reversed before framing it."""
+    method: Literal["council", "plain", "briefed", "all_lenses"] = "council"
+    """Anything but a council is a baseline to compare one with: `samples` lone answers and no verdict."""
+    samples: int = 1
+    listed: bool = True
+    owner: str = ""
+
+    def follows(self, kind: str) -> bool:
+        return self.parent is not None and self.parent.kind == kind
