@@ -1,0 +1,25 @@
+"""A run's index card, so that history is listed without reading events."""
+
+from datetime import datetime
+
+from decision_council.protocol.base import Frozen, Level, Status
+from decision_council.protocol.events import Outcome
+from decision_council.protocol.replies import Tripwire
+
+
+class Summary(Frozen):
+    """Derived from the events, and rewritten in the transaction that appends to them."""
+
+    run: str
+    status: Status
+    created: datetime
+    question: str
+    """Its first 500 characters."""
+    parent: str | None
+    follow_up: str | None
+    driver: str
+    choice: str | None
+    bottom_line: str | None
+    confidence: Level | None
+    tripwires: list[Tripwire]
+    outcome: Outcome | None

@@ -1,0 +1,11 @@
+"""Text from users and models stays text."""
+
+import re
+
+# Control characters but tab and newline, and the overrides that reorder what a reader sees.
+_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """Spells out whatever a terminal would act on."""
+    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
