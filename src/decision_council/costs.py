@@ -1,0 +1,184 @@
+"""What a run is likely to cost, and who would receive which text, before anything is sent."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from decision_council.errors import InputError
+from decision_council.models import names, prices
+from decision_council.protocol import panel
+from decision_council.protocol.base import Frozen, LeftOut
+from decision_council.protocol.events import Call, Started
+from decision_council.protocol.record import Record, Task
+from decision_council.protocol.seating import candidates
+from decision_council.protocol.spec import Spec
+
+CHARACTERS_PER_TOKEN = 4
+# Rough tokens a call: instructions and brief; more for each seat; reply, with room for hidden reasoning.
+_TOKENS = {
+    "frame": (800, 0, 900),
+    "research": (12_000, 0, 1200),
+    "answer": (1200, 0, 1000),
+    "review": (1000, 550, 900),
+    "rebut": (2200, 0, 500),
+    "moderate": (700, 200, 400),
+    "chair": (2200, 900, 4000),
+    "red_team": (2200, 0, 800),
+    "fact_check": (12_000, 0, 900),
+    "revise": (4000, 900, 4000),
+    "reconsider": (4000, 900, 4000),
+}
+_OTHERWISE = (1000, 0, 1000)
+_WITH_ATTACHMENTS = ("frame", "answer", "review", "chair", "revise", "verify", "reconsider", "solo")
+_WITH_QUESTION = ("mirror", "frame", "chair", "revise", "reconsider", "solo")
+
+
+class PlannedCalls(Frozen):
+    role: str
+    model: str
+    vendor: str
+    calls: int
+    certain: bool
+    """False for a pass that runs only if the council turns out to need it."""
+    receives: list[str]
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+class Estimate(Frozen):
+    """`calls` and `cost` cover what is certain to run; the `most_` pair adds every pass that might."""
+
+    depth: str
+    calls: int
+    cost: float | None
+    most_calls: int
+    most_cost: float | None
+    plan: list[PlannedCalls]
+    texts: dict[str, str]
+    """Each attachment and workspace passage, exactly as it would be sent."""
+    left_out: list[LeftOut]
+
+
+def total(costs: Iterable[float | None]) -> float | None:
+    parts = list(costs)
+    return None if None in parts else sum(filter(None, parts))
+
+
+def price(model: str, input_tokens: int, output_tokens: int) -> float | None:
+    return 0.0 if names.is_local(model) else prices.cost(model, input_tokens, output_tokens)
+
+
+def _roles(record: Record) -> list[tuple[str, int, bool]]:
+    """Each role that may be called, how often, and whether for certain."""
+    spec, depth, seats = record.spec, panel.depth(record), len(panel.seats(record))
+    if spec.method != "council":
+        return [("frame", int(spec.frame), True), ("solo", spec.samples, True)]
+    if spec.follows("disagree"):
+        return [("triage", 1, True), ("verify", 1, False), ("reconsider", 1, True)]
+    full, deep, search = depth != "quick", depth == "deep", spec.setup.can_search
+    checks = search and spec.fact_check != "off" and (full or spec.fact_check == "on")
+    return [
+        ("mirror", int(spec.mirror), True),
+        ("frame", int(spec.frame), True),
+        ("research", int(search and spec.research != "off"), spec.research == "on"),
+        ("answer", seats, True),
+        ("review", seats * (full and seats > 1), True),
+        ("rebut", seats * (deep and seats > 1), True),
+        (
+            "moderate",
+            int(spec.moderator == "on" or (full and spec.moderator == "auto")),
+            spec.moderator == "on",
+        ),
+        ("chair", 1, True),
+        ("red_team", int(deep), True),
+        ("fact_check", 2 * checks, False),
+        ("revise", int(deep or checks), deep),
+    ]
+
+
+def estimate(spec: Spec, reused: Iterable[str] = ()) -> Estimate:
+    """`reused` names roles whose calls come from a parent run."""
+    record = Record("", [Started(at=datetime.now(UTC), spec=spec)])
+    seats, plan = len(panel.seats(record)), []
+    for role, count, certain in _roles(record):
+        files = [
+            *(spec.attachments if role in _WITH_ATTACHMENTS else ()),
+            *(spec.notes if role == "frame" else ()),
+        ]
+        asked = role in _WITH_QUESTION or (not spec.frame and role != "fact_check")
+        rest = {"research": ["factual questions"], "fact_check": ["claims to check"], "frame": []}.get(
+            role, ["the brief"]
+        )
+        fixed, per_seat, written = _TOKENS.get(role, _OTHERWISE)
+        characters = len(spec.question) * asked + sum(len(file.text) for file in files)
+        read = fixed + per_seat * seats + characters // CHARACTERS_PER_TOKEN
+        models = [
+            candidates(record, Call(role=role, slot=slot, text="", reply_schema={}))[0]
+            for slot in range(0 if role in reused else count)
+        ]
+        for model in dict.fromkeys(models):
+            calls, each = models.count(model), price(model, read, written)
+            plan.append(
+                PlannedCalls(
+                    role=role,
+                    model=model,
+                    vendor=names.vendor(model, spec.setup.base_url),
+                    calls=calls,
+                    certain=certain,
+                    receives=["the question"] * asked + rest + [file.name for file in files],
+                    input_tokens=read * calls,
+                    output_tokens=written * calls,
+                    cost=None if each is None else each * calls,
+                )
+            )
+    return Estimate(
+        depth=panel.depth(record),
+        calls=sum(row.calls for row in plan if row.certain),
+        cost=total(row.cost for row in plan if row.certain),
+        most_calls=sum(row.calls for row in plan),
+        most_cost=total(row.cost for row in plan),
+        plan=plan,
+        texts={file.name: file.text for file in (*spec.attachments, *spec.notes)},
+        left_out=list(spec.left_out),
+    )
+
+
+def check_limit(cost: float | None, limit: float | None) -> None:
+    if limit is not None and cost is not None and cost > limit:
+        raise InputError(
+            f"This is likely to cost {dollars(cost)}, over the limit of {dollars(limit)}. Nothing was sent."
+        )
+
+
+def overrun(record: Record, tasks: list[Task]) -> str | None:
+    """Why these calls may not be made, if they are likely to pass the run's limit."""
+    if (limit := record.spec.setup.max_cost) is None:
+        return None
+    spent = sum(each.usage.cost or 0 for each in record.attempts if each.usage and not each.reused)
+    coming = sum(
+        price(
+            candidates(record, task.call)[0],
+            len(task.prompt) // CHARACTERS_PER_TOKEN,
+            _TOKENS.get(task.call.role, _OTHERWISE)[2],
+        )
+        or 0
+        for task in tasks
+    )
+    if spent + coming <= limit:
+        return None
+    return (
+        f"{dollars(spent)} is spent and the next calls would add about {dollars(coming)}, "
+        f"which passes the limit of {dollars(limit)}. Resume with a higher --max-cost."
+    )
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return (
+        f"${amount:,.2f}"
+        if amount >= 0.01 or amount == 0
+        else f"${amount:.2g}"
+        if amount >= 0.0001
+        else "under $0.0001"
+    )

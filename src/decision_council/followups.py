@@ -1,0 +1,72 @@
+"""New runs that start from an earlier one's verdict."""
+
+from datetime import date
+from typing import Any, Literal
+
+from decision_council.engine import Engine
+from decision_council.errors import Conflict
+from decision_council.intake import checked_text
+from decision_council.protocol import briefing, materials
+from decision_council.protocol.base import Attachment
+from decision_council.protocol.events import Approved, Clarified, Event
+from decision_council.protocol.planner import inherit
+from decision_council.protocol.record import Record
+from decision_council.protocol.replies import Verdict
+from decision_council.protocol.spec import Parent, Spec
+
+
+def parent_of(engine: Engine, run: str, kind: Literal["dig", "disagree", "stress"], text: str) -> Parent:
+    result = engine.result(run)
+    if result.verdict is None:
+        raise Conflict(f"Run {run} has no verdict yet (it is {result.status}).")
+    own = dict(result.verdict) | {"confidence": result.verdict.chair_confidence}
+    return Parent(run=run, kind=kind, text=text, verdict=Verdict.model_validate(own))
+
+
+def child(record: Record, parent: Parent, **changes: Any) -> Spec:
+    """The parent's settings, less what was asked of that run alone."""
+    fresh = {
+        "parent": parent,
+        "save": (),
+        "out": None,
+        "approve_brief": False,
+        "can_ask": False,
+        "mirror": False,
+    }
+    return record.spec.model_copy(update=fresh | {"listed": True} | changes)
+
+
+def history(record: Record, through: str, without: tuple[str, ...] = ()) -> list[Event]:
+    """The rounds that a child reuses, with what the user said along the way."""
+    said: list[Event] = [] if record.clarification is None else [Clarified(answer=record.clarification)]
+    said += [Approved(brief=record.approved)] if record.approved else []
+    return [*said, *inherit(record, through, without)]
+
+
+def follow_up(
+    engine: Engine, run: str, kind: Literal["dig", "disagree"], text: str, **changes: Any
+) -> tuple[Spec, list[Event]]:
+    """What `Engine.start` needs. `changes` are fields of the spec, such as `setup` or `driver`."""
+    text = checked_text(text, "narrower question" if kind == "dig" else "objection")
+    parent, record = parent_of(engine, run, kind, text), engine.record(run)
+    changes["today"] = date.today()
+    if kind == "disagree":
+        return child(record, parent, **changes), history(record, "revise")
+    ruled = parent.verdict.model_copy(update={"reasoning": "", "outside_facts": [], "quotations": []})
+    earlier = Attachment(
+        name=f"Earlier verdict {run}",
+        text=f"{briefing.brief_text(briefing.brief(record))}\n\n{materials.as_text(ruled)}",
+        note="this council's own ruling, to build on and not to reopen",
+    )
+    narrower = {
+        "question": text,
+        "options": (),
+        "seats": (),
+        "notes": (),
+        "depth": None,
+        "quorum": None,
+        "frame": True,
+    }
+    return child(
+        record, parent, **narrower, attachments=(*briefing.attachments(record), earlier), **changes
+    ), []

@@ -1,0 +1,68 @@
+"""From settings to the models that will sit."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from decision_council.errors import InputError
+from decision_council.models import names
+from decision_council.protocol.spec import Setup
+from decision_council.settings import Settings, checked
+
+
+def choose(settings: Settings) -> Setup:
+    """With no model named: the first vendor whose key is set, or else the built-in model."""
+    values = settings.model_dump(include=set(Setup.model_fields))
+    if not settings.models:
+        if settings.base_url:
+            raise InputError("Name the server's model with --model or COUNCIL_MODEL.")
+        panel, chair = names.defaults(os.environ) or ("local:", None)
+        values |= {"models": (panel,), "chair": settings.chair or chair}
+    return _settled(values)
+
+
+def amend(setup: Setup, flags: Mapping[str, Any]) -> Setup:
+    """A run's own setup, with only what these flags change."""
+    given = checked(flags, "Options")
+    cleared = {"reviewer_models": (), "chair": None} if "models" in given else {}
+    amended = setup.model_dump() | cleared | given
+    if not amended["models"]:
+        raise InputError(
+            "An outside agent performed this run, so it has no models of its own. Name one with --model."
+        )
+    return _settled(amended)
+
+
+def _settled(values: dict[str, Any]) -> Setup:
+    url = values["base_url"]
+    for key in ("models", "reviewer_models"):
+        values[key] = tuple(names.resolve(name, url) for name in values[key])
+    values["chair"] = values["chair"] and names.resolve(values["chair"], url)
+    setup = Setup.model_validate(values)
+    return setup.model_copy(
+        update={
+            "small": any(map(names.is_local, setup.every_model)),
+            "can_search": bool(setup.searxng_url) or any(map(names.has_search, setup.every_model)),
+        }
+    )
+
+
+def check_keys(setup: Setup) -> None:
+    for name in setup.every_model:
+        names.check_key(name, setup.base_url, setup.api_key_env)
+
+
+def describe(setup: Setup) -> str:
+    """One line that says which models answer, and so who receives the text."""
+
+    def named(models: tuple[str, ...]) -> str:
+        shown = ("the built-in model" if name == "local:" else name for name in models)
+        return ", ".join(
+            f"{name} ({names.vendor(model, setup.base_url)})"
+            for name, model in zip(shown, models, strict=True)
+        )
+
+    parts = [f"Using {named(setup.models)}"]
+    parts += [f"reviewers {named(setup.reviewer_models)}"] if setup.reviewer_models else []
+    parts += [f"chair {named((setup.chair,))}"] if setup.chair else []
+    return "; ".join(parts) + "."

@@ -1,0 +1,167 @@
+"""A scripted council: replies that fit any call's schema, and ways to run one with no network.
+
+A script is a function `(role, prompt, schema)` that returns None for the ordinary reply, a dict of fields
+to change in it, a string to send instead, or an exception to raise.
+"""
+
+import asyncio
+import json
+import re
+
+from decision_council import intake
+from decision_council.engine import Engine
+from decision_council.journal import open_journal
+from decision_council.models import choice
+from decision_council.models.seam import Response
+from decision_council.protocol.base import Usage
+from decision_council.runner import drive
+from decision_council.settings import Settings
+from tests.loopback import Reply
+
+QUESTION = "Should we raise Pro from $29 to $49? We have 1200 subscribers."
+RAISE, KEEP = "Raise Pro to $49", "Keep Pro at $29"
+ROLES = {
+    "write the brief": "frame",
+    "Restate the question": "frame",
+    "find the facts": "research",
+    "Your part: advise": "answer",
+    "using only the facts given": "answer",
+    "review blind": "review",
+    "hold or update": "rebut",
+    "find what nobody raised": "moderate",
+    "chair, final verdict": "revise",
+    "chair, answering an objection": "reconsider",
+    "Your part: chair": "chair",
+    "attack the draft": "red_team",
+    "refute these claims": "fact_check",
+    "read the objection": "triage",
+    "test the new claim": "verify",
+    "reverse the leaning": "mirror",
+    "Advise on this decision.": "solo",
+}
+
+
+def instructions(prompt):
+    return re.sub(r"<(material-\w+).*?</\1>", "", prompt, flags=re.S)
+
+
+def role_of(prompt):
+    return next(role for words, role in ROLES.items() if words in instructions(prompt))
+
+
+def lens_of(prompt):
+    found = re.search(r"## Your lens: (.+)", instructions(prompt))
+    return found and found[1]
+
+
+def shown(prompt):
+    return re.findall(r"^Response ([A-Z])$", instructions(prompt), re.M)
+
+
+def filled(schema):
+    """The least that fits a schema."""
+    if "anyOf" in schema:
+        return None
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema["type"] == "object":
+        return {key: filled(part) for key, part in schema["properties"].items()}
+    return {"array": [], "string": "Some words.", "integer": 70, "number": 1, "boolean": False}[
+        schema["type"]
+    ]
+
+
+def ordinary(role, prompt, schema):
+    """Keeps the question's figures, splits four to one, and ranks in the order shown."""
+    reply = filled(schema)
+    if role == "frame":
+        asked = re.findall(r'name="(?:Question|The asker[^"]*)">\n(.*?)\n</material', prompt, re.S)
+        figures = re.findall(r"\$?\d[\d,.]*\d[%kKM]?|\$?\d[%kKM]?", " ".join(asked))
+        facts = [{"fact": f"Figures given: {'; '.join(figures)}", "source": "the asker"}]
+        reply |= {"decision": "What should Pro cost?", "options": [RAISE, KEEP], "facts": facts}
+    elif role == "answer":
+        options = schema["properties"]["choice"]["enum"]
+        picked = options[min(lens_of(prompt) == "Contrarian", len(options) - 1)]
+        mark = sum(map(ord, lens_of(prompt)))
+        reply |= {"argument": f"Argument number {mark}.", "position": f"Go with: {picked}.", "choice": picked}
+    elif role == "review":
+        reply["ranking"] = shown(prompt)
+    elif role == "mirror":
+        reply["question"] = f"{QUESTION} I would hate to."
+    elif "bottom_line" in reply:
+        reply |= {
+            "bottom_line": "Raise the price for new customers.",
+            "recommendation": "The gain outweighs the likely losses.",
+            "first_step": "Show the new price to some visitors this week.",
+            "confidence": "high",
+        }
+    return reply
+
+
+def scripted(script, prompt, schema):
+    role = role_of(prompt)
+    said = script(role, prompt, schema) if script else None
+    if said is None or isinstance(said, dict):
+        return json.dumps(ordinary(role, prompt, schema) | (said or {}))
+    return said
+
+
+def respond(script=None):
+    """For `Loopback`. Here a script may also return a `Reply`."""
+
+    def answer(seen):
+        schema = seen.schema or json.JSONDecoder().raw_decode(seen.prompt.rpartition("JSON Schema:\n")[2])[0]
+        said = scripted(script, seen.prompt, schema)
+        return said if isinstance(said, Reply) else Reply(said)
+
+    return answer
+
+
+class FakeRouter:
+    """Stands in for `Router`."""
+
+    def __init__(self, script=None):
+        self.script, self.requests = script, []
+
+    async def load(self, setup, name):
+        pass
+
+    async def ask(self, setup, request):
+        self.requests.append(request)
+        said = scripted(self.script, request.prompt, request.schema)
+        if isinstance(said, BaseException):
+            raise said
+        return Response(said, Usage(input_tokens=100, output_tokens=10, cost=0.01))
+
+    async def aclose(self):
+        pass
+
+    def prompts(self, role):
+        return [request.prompt for request in self.requests if request.role == role]
+
+
+def spec(question=QUESTION, *, fields=None, **settings):
+    """`settings` are the user's; `fields` go to `intake.build`. Nothing listens at the address."""
+    chosen = Settings(**{"models": ["fake"], "base_url": "http://127.0.0.1:9/v1", "seed": 1} | settings)
+    return intake.build(question, chosen, choice.choose(chosen), **fields or {})
+
+
+class Council:
+    """Runs a scripted council at once, in the test's own journal."""
+
+    def __init__(self, script=None, question=QUESTION, *, fields=None, engine=None, **settings):
+        self.engine, self.router = engine or Engine(open_journal()), FakeRouter(script)
+        self.run = self.engine.start(spec(question, fields=fields, **settings))
+        self.drive()
+
+    def drive(self):
+        asyncio.run(drive(self.engine, self.router, self.run))
+        return self.result
+
+    @property
+    def record(self):
+        return self.engine.record(self.run)
+
+    @property
+    def result(self):
+        return self.engine.result(self.run)
