@@ -1,0 +1,19 @@
+"""Independent advisors, blind review and one committed verdict, audited by code."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from decision_council.errors import CouncilError, InputError
+
+if TYPE_CHECKING:
+    from decision_council.api import aconvene, convene
+    from decision_council.result import Result
+
+__all__ = ["CouncilError", "InputError", "Result", "aconvene", "convene"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that the command line starts without them.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.api"), name)

@@ -1,0 +1,3 @@
+from decision_council.cli import main
+
+main()

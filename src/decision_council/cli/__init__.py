@@ -1,0 +1,50 @@
+"""The `council` command. Each command imports what it needs when it runs, so that the rest start quickly."""
+
+import sys
+
+import typer
+
+from decision_council.cli import ask, carry_on, doctor, history
+from decision_council.cli.output import notice
+from decision_council.errors import CouncilError
+
+app = typer.Typer(
+    name="council",
+    help="Independent advisors, blind review and one committed verdict, audited by code.",
+    epilog='Start with: council ask "Should we raise Pro from $29 to $49?"',
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for module in (ask, carry_on, history, doctor):
+    app.add_typer(module.commands)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("decision-council"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Whatever the locale, a verdict is never lost to an encoding error.
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        app()
+    except CouncilError as error:
+        notice(f"Error: {error}")
+        sys.exit(2)
