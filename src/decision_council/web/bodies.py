@@ -1,0 +1,76 @@
+"""What a client may send. No field names an endpoint, a key variable or a path on the server."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from decision_council.protocol.base import Depth
+from decision_council.protocol.replies import Brief
+
+Models = Annotated[
+    list[str], Field(max_length=12, description="From `GET /api/models`. Empty keeps the usual ones.")
+]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _whole_characters(cls, given: Any) -> Any:
+        """JSON can spell half of a surrogate pair, which no journal will take."""
+        try:
+            json.dumps(given, ensure_ascii=False, default=repr).encode()
+        except UnicodeError:
+            raise ValueError("it is not valid UTF-8 text") from None
+        return given
+
+
+class Document(Body):
+    """Text to attach. `POST /api/attachments` makes one from a file."""
+
+    name: str = Field(min_length=1, max_length=200)
+    text: str
+    note: str | None = Field(None, max_length=2000)
+
+
+class Question(Body):
+    question: str = Field(examples=["Should we raise Pro from $29 to $49?"])
+    options: list[str] = []
+    attachments: list[Document] = Field([], max_length=100)
+    depth: Depth | None = None
+    models: Models = []
+    frame: bool | None = Field(None, description="False uses the question itself as the brief.")
+    can_ask: bool = Field(False, description="Let the run wait for the answer to one clarifying question.")
+    approve_brief: bool = Field(False, description="Wait until the brief is approved.")
+
+
+class Reply(Body):
+    answer: str = Field(description="Blank lets the council's assumption stand.")
+
+
+class Approval(Body):
+    brief: Brief
+
+
+class Resumption(Body):
+    models: Models = []
+
+
+class Replacement(Body):
+    call: str = Field(max_length=99, description="A call's id, or a handle such as `chair`.")
+    reason: str
+
+
+class FollowUpRequest(Body):
+    kind: Literal["dig", "disagree"]
+    text: str
+
+
+class WhatIf(Body):
+    values: dict[str, float] = Field(max_length=50, description="By the names in `audit.break_evens`.")
+
+
+class SignIn(Body):
+    token: str = Field(max_length=1000)
