@@ -31,6 +31,8 @@ class BreakEven(Frozen):
     sentence: str
     curve: list[Point]
     """Both sides of the comparison across the range worth drawing."""
+    display_scale: float = 1
+    """Values are on the scale the chair declared. Times this, they read in `unit`: 100 for 0.15 with "%"."""
 
 
 class Audit(Frozen):

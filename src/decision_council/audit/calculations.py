@@ -1,0 +1,96 @@
+"""Checks on the calculations and the comparison that the chair declared."""
+
+from decision_council.audit.break_even import compared, sides, wins
+from decision_council.audit.expression import Unworkable
+from decision_council.audit.findings import Finding
+from decision_council.audit.known import Known
+from decision_council.audit.prose import Checks, Sentence, brief
+from decision_council.audit.rounding import rounds_to, show
+from decision_council.audit.sheet import Sheet, is_percent
+from decision_council.protocol.replies import Calculation, Input, Verdict
+
+# Months, weeks and days in a year and the like, which nobody has to supply.
+_CONSTANTS = {0, 1, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}
+
+
+def stands_in(sentences: list[Sentence], value: float) -> bool:
+    return any(s.says(figure, value) for s in sentences for figure in s.figures if not figure.label)
+
+
+def numbers(sheet: Sheet) -> list[float]:
+    """All that the calculations state or really come to, with percentages as fractions too."""
+    found = [result for result in sheet.work({}) if not isinstance(result, Unworkable)]
+    for row in sheet.rows:
+        found += row.formula.literals.values() if row.formula else ()
+        found += _meanings(row.calculation.result, row.calculation.unit)
+        found += [v for item in row.calculation.inputs for v in _meanings(item.value, item.unit)]
+    return list(dict.fromkeys(found))
+
+
+def _meanings(value: float, unit: str | None) -> list[float]:
+    return [value, value / 100] if is_percent(unit) else [value]
+
+
+def checks(verdict: Verdict, sheet: Sheet, deciding: list[Sentence], known: Known) -> Checks:
+    calculations = [row.calculation for row in sheet.rows]
+    shown = {
+        at
+        for at, calculation in enumerate(calculations)
+        if any(stands_in(deciding, value) for value in _meanings(calculation.result, calculation.unit))
+    }
+    decides = sheet.behind(shown | set(compared(verdict, sheet) or ()))
+    for at, (true, trusted) in enumerate(zip(sheet.work({}), sheet.work({}, trusting=True), strict=True)):
+        yield _result(calculations[at], true, trusted, at in decides)
+    deciding_inputs = sheet.inputs(decides)
+    for item in sheet.inputs():
+        if item.origin != "assumption":
+            yield _origin(item, sheet, known, item in deciding_inputs)
+    if verdict.comparison:
+        yield _comparison(verdict, sheet, verdict.comparison.chosen, verdict.comparison.rival)
+
+
+def _result(
+    calculation: Calculation, true: float | Unworkable, trusted: float | Unworkable, deciding: bool
+) -> Finding | None:
+    """A row that builds correctly on a wrong one passes: the mistake is reported once, where it was made."""
+    percent, claimed = is_percent(calculation.unit), calculation.result
+    values = [value for value in (true, trusted) if not isinstance(value, Unworkable)]
+    expression = brief(calculation.expression.strip())
+    subject = f"{brief(calculation.name, 60)} ({expression})" if calculation.name else expression
+    if not values:
+        message = f"The result {show(claimed)} for {subject} could not be checked: {trusted}."
+        return Finding(kind="arithmetic", message=message, failed=False, deciding=deciding)
+    scales = (1, 100, 0.01) if percent else (1,)
+    if any(rounds_to(value * scale, claimed) for value in values for scale in scales):
+        return None
+    actual = min((values[0] * scale for scale in scales), key=lambda value: abs(value - claimed))
+    message = f"The verdict gives {show(claimed)} for {subject}, but that comes to {show(actual)}."
+    return Finding(kind="arithmetic", message=message, failed=True, deciding=deciding)
+
+
+def _origin(item: Input, sheet: Sheet, known: Known, deciding: bool) -> Finding | None:
+    # Retention of 85% is in a brief that gives churn of 15%, and a monthly price in one that gives a yearly.
+    value = item.value
+    forms = [*_meanings(value, item.unit), value * 12, value / 12, *([1 - value] if 0 < value < 2 else [])]
+    if value in _CONSTANTS or any(map(known.has_value, forms)):
+        return None
+    where = "the brief" if item.origin == "brief" else "a source"
+    shown = show(value * sheet.display_scale(item), "%" if is_percent(item.unit) else None)
+    message = f"The input {brief(item.name, 60)} = {shown} is said to come from {where}, but is not there."
+    return Finding(kind="figure", message=message, failed=False, deciding=deciding)
+
+
+def _comparison(verdict: Verdict, sheet: Sheet, chosen: str, rival: str) -> Finding | None:
+    rows = compared(verdict, sheet)
+    pair = rows and sides(sheet, rows, {})
+    chosen, rival = brief(chosen, 60), brief(rival, 60)
+    if not pair:
+        message = f"The comparison of {chosen} with {rival} could not be checked: it needs two workable sums."
+        return Finding(kind="arithmetic", message=message, failed=False, deciding=True)
+    if wins(verdict, pair):
+        return None
+    message = (
+        f"The verdict chooses “{brief(verdict.choice)}”, but its own comparison favours the rival: "
+        f"{chosen} comes to {show(pair[0])} and {rival} to {show(pair[1])}."
+    )
+    return Finding(kind="arithmetic", message=message, failed=True, deciding=True)

@@ -1,0 +1,92 @@
+"""Runs every check and gathers what they found."""
+
+from decision_council.audit import agreement, calculations, dates, quotations, sums, tracing, units
+from decision_council.audit.break_even import break_evens
+from decision_council.audit.case import Case
+from decision_council.audit.confidence import capped
+from decision_council.audit.findings import Audit, Finding
+from decision_council.audit.known import Known
+from decision_council.audit.prose import MAX_PROSE, Checks, Sentence, Working, brief, passages, sentences
+from decision_council.audit.rounding import says
+from decision_council.audit.sheet import MAX_CALCULATIONS, Sheet
+
+
+def run(case: Case) -> Audit:
+    verdict = case.verdict
+    prose, sheet = sentences(verdict), Sheet(verdict)
+    deciding = [sentence for sentence in prose if sentence.deciding]
+    known = Known((*case.given, *case.sources, *case.assumptions))
+    worked = [w for s in prose for w in (*sums.workings(s), *units.workings(s)) if not _quoted(w, known)]
+    evens = break_evens(verdict, sheet)
+
+    declared = list(calculations.checks(verdict, sheet, deciding, known))
+    computed = calculations.numbers(sheet)
+    computed += [v for e in evens if e.flips_at for v in (e.flips_at, e.flips_at * e.display_scale / 100)]
+    computed += [w.figure.value / (100 if w.figure.percent else 1) for w in worked]
+    results = [
+        *declared,
+        *_written(worked, deciding, sheet),
+        *dates.checks(case, prose),
+        *tracing.checks(deciding, known, computed, worked),
+        *agreement.checks(case, prose),
+        *quotations.checks(case),
+        *_claims(case),
+        *_limits(case),
+    ]
+    findings: dict[str, Finding] = {}
+    for finding in sorted(
+        filter(None, results), key=lambda f: (not (f.failed and f.deciding), not f.deciding)
+    ):
+        findings.setdefault(finding.message, finding)
+    confidence, reasons = capped(case, list(findings.values()))
+    return Audit(
+        ready_to_act=not any(finding.failed and finding.deciding for finding in findings.values()),
+        findings=list(findings.values()),
+        checks=len(results),
+        confidence=confidence,
+        cap_reasons=reasons,
+        break_evens=evens,
+    )
+
+
+def _quoted(working: Working, known: Known) -> bool:
+    """In "$49 a month, or $490 a year" the second may be the user's own annual price."""
+    if working.kind != "unit" or working.right:
+        return False
+    offered = working.figure.currency and tracing.proposed(working.sentence, working.figure)
+    given = any(figure.value == working.figure.value for figure in known.figures)
+    return bool(offered or given) and working.sentence.before(working.figure).endswith("or ")
+
+
+def _written(worked: list[Working], deciding: list[Sentence], sheet: Sheet) -> Checks:
+    results = zip(sheet.rows, sheet.work({}), strict=True)
+    declared = [(row.calculation.result, true) for row, true in results if isinstance(true, float)]
+    for working in worked:
+        figure = working.figure
+        if working.right:
+            yield None
+        # A wrong sum that is both declared and written out is one mistake.
+        elif not any(
+            says(figure, claimed) and abs(true - working.answers[0]) < 1e-6 for claimed, true in declared
+        ):
+            value = figure.value / (100 if figure.percent else 1)
+            decides = working.sentence.deciding or calculations.stands_in(deciding, value)
+            yield Finding(kind=working.kind, message=working.message, failed=True, deciding=decides)
+
+
+def _claims(case: Case) -> Checks:
+    for claim in case.refuted_claims:
+        message = f"The verdict rests on “{brief(claim, 200)}”, which the fact-check found false."
+        yield Finding(kind="claim", message=message, failed=True, deciding=True)
+    for claim in case.unverified_claims:
+        message = f"The verdict rests on “{brief(claim, 200)}”, which nothing confirmed."
+        yield Finding(kind="claim", message=message, failed=False, deciding=True)
+
+
+def _limits(case: Case) -> Checks:
+    if len(case.verdict.calculations) > MAX_CALCULATIONS:
+        message = f"Only the first {MAX_CALCULATIONS} of {len(case.verdict.calculations)} calculations were checked."
+        yield Finding(kind="arithmetic", message=message, failed=False, deciding=False)
+    if sum(map(len, passages(case.verdict))) > MAX_PROSE:
+        message = f"Only the first {MAX_PROSE:,} characters of the verdict were checked."
+        yield Finding(kind="claim", message=message, failed=False, deciding=False)

@@ -1,0 +1,155 @@
+"""Where each figure of the bottom line and the recommendation comes from."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import Literal, NamedTuple
+
+from decision_council.audit.agreement import counts_seats
+from decision_council.audit.dates import DATE
+from decision_council.audit.findings import Finding
+from decision_council.audit.known import Known
+from decision_council.audit.prose import Checks, Sentence, Working, brief
+from decision_council.audit.rounding import hedge
+from decision_council.protocol.figures import Figure
+
+# With more operands than this, nearly any number is one step from some pair of them.
+MAX_OPERANDS = 16
+
+_VERBS = """add aim allocate allow announce ask begin book borrow budget build buy call cancel cap charge check
+    choose collect commit contact convert counter cut decide defer delay do draft drop email extend find fix freeze
+    get give go grandfather hire hold host increase install interview invest invite keep launch lease leave limit
+    list lock look lower make measure meet migrate monitor move negotiate offer open order park pause pay phase pick
+    pilot plan price propose push put raise read reassess reconsider recruit reduce release rent renew replace
+    require reserve retain return revert review revisit roll run schedule sell send set ship shorten sign spend
+    split start stay stop survey switch take talk target tell test track trial trim try use wait walk watch write"""
+_PROPOSES = re.compile(
+    rf"(?:^\W*|[,)] |\b(?:and|then|or|first|now|instead|not|don't|never) )(?:{'|'.join(_VERBS.split())})\b"
+    r"|\b(?:should|must|if|unless|until|once|recommend|suggest|propose|target|goal|threshold|assum\w+|suppose|say)\b"
+)
+_NEW_CLAUSE = re.compile(
+    r"[;:—] ?|\b(?:because|since|which|where|while|whereas|given|but|so|as the|as it|as you)\b ?"
+)
+_PREDICTS = re.compile(
+    r"\b(?:earn|sav(?:e|ing)|expect|gain|yield|bring|generat|net|worth|los[et]|cost|adds|you will|you'll|you would)\w*"
+    r"(?: \S+){0,3} ?$"
+)
+_WINDOW = re.compile(r"\b(?:within|next|first|last|every|top|day|week|month|year|than|in|for|after) $")
+_TIME = re.compile(r"(?:[-–]\d+)?[ -](?:minute|hour|day|week|month|quarter|year)")
+
+
+class Amount(NamedTuple):
+    kind: Literal["money", "share", "count"]
+    value: float
+
+
+def amount(figure: Figure) -> Amount:
+    if figure.percent:
+        return Amount("share", figure.value / 100)
+    return Amount("money" if figure.currency else "share" if figure.value < 1 else "count", figure.value)
+
+
+def checks(sentences: list[Sentence], known: Known, computed: list[float], worked: list[Working]) -> Checks:
+    """`computed` holds what the declared calculations take and give; `worked` has had a check of its own."""
+    settled = [working.figure for working in worked]
+    stated: list[Amount] = []
+    open_: list[tuple[Sentence, Figure]] = []
+    for sentence in sentences:
+        for figure in _amounts(sentence):
+            if (
+                any(figure is other for other in settled)
+                or any(sentence.says(figure, value) for value in computed)
+                or known.has_figure(figure, hedge(sentence.text, figure))
+            ):
+                stated.append(amount(figure))
+                yield None
+            elif proposed(sentence, figure):
+                stated.append(amount(figure))
+            else:
+                open_.append((sentence, figure))
+    given = list(dict.fromkeys(amount(f) for f in known.figures if not _year(f) and f.value != 1))
+    given = given if len(given) <= MAX_OPERANDS else []
+    reported = set()
+    # Twice, because a figure may rest on one that a later sentence derives.
+    for last in (False, True):
+        for sentence, figure in list(open_):
+            operands = list(dict.fromkeys(stated))[-MAX_OPERANDS:] + given
+            if any(sentence.says(figure, value) for value in _one_step(sentence, figure, operands)):
+                stated.append(amount(figure))
+                open_.remove((sentence, figure))
+                yield None
+            elif last and figure.value not in reported:
+                reported.add(figure.value)
+                yield _untraced(sentence, figure)
+
+
+def _untraced(sentence: Sentence, figure: Figure) -> Finding:
+    words = sentence.text[: figure.start].split(" ")[-4:], sentence.text[figure.end :].split(" ")[:4]
+    context = brief(" ".join(words[0]) + figure.text + " ".join(words[1])).rstrip(".,;:")
+    message = (
+        f"The figure {figure.text} (“{context}”) is not in what you gave, a source, "
+        "a calculation or a stated assumption."
+    )
+    return Finding(kind="figure", message=message, failed=False, deciding=True)
+
+
+def _year(figure: Figure) -> bool:
+    return bool(re.fullmatch(r"(?:19|20)\d\d", figure.text))
+
+
+def _amounts(sentence: Sentence) -> Iterator[Figure]:
+    """The figures that measure something: no dates, names, turns of phrase or counts of advisors."""
+    spans = [match.span() for match in DATE.finditer(sentence.text)] + counts_seats(sentence.text)
+    spans += [m.span() for m in re.finditer(r"\b\d\d/\d\d\b|\b40\d\(?[kb]\b|https?://\S+", sentence.text)]
+    for figure in sentence.figures:
+        bare = not (figure.currency or figure.percent)
+        named = re.search(r"(?<=\S )[A-Z]\w+ $|[A-Za-z]-$", sentence.text[: figure.start][-30:])
+        small = figure.value <= 12 and (figure.spelled or figure.value in (0, 1))
+        if figure.label or _year(figure) or (bare and (small or (named and figure.text.isdigit()))):
+            continue
+        if figure.value and not any(start <= figure.start < end for start, end in spans):
+            yield figure
+
+
+def proposed(sentence: Sentence, figure: Figure) -> bool:
+    """A round figure in an instruction or a condition is the chair's to choose, and has no source to find."""
+    digits = f"{figure.value:.2f}".replace(".", "").strip("0")
+    if len(digits) > 2 and not (len(digits) <= 4 and digits.endswith(("9", "25", "75"))):
+        return False
+    clause = _NEW_CLAUSE.split(sentence.text[: figure.start].lower())[-1]
+    after = sentence.after(figure)
+    if not (figure.currency or figure.percent):
+        schedule = _TIME.match(after) and (after[0] == "-" or _WINDOW.search(clause))
+        if schedule or re.search(r"\b(?:first|top|next) $", clause):
+            return True
+    if figure.percent and figure.value == 100:
+        return True
+    condition = re.search(r"\b(?:if|unless|until)\b[^,]*$", clause)
+    return bool(condition or (_PROPOSES.search(clause) and not _PREDICTS.search(clause)))
+
+
+def _one_step(sentence: Sentence, figure: Figure, operands: list[Amount]) -> Iterator[float]:
+    """Every value of the figure's kind that one operation makes of the operands."""
+    after = sentence.after(figure)
+    kind = "money" if after.startswith(" cent") else amount(figure).kind
+    scale = 100 if re.match(r" cents?\b|[ -](?:percentage[ -])?points?\b", after) else 1
+    periods = (12, 52, 1 / 12) if re.search("year|yr|annual|month|/mo|arr|mrr", after[:25]) else ()
+    for a in operands:
+        if a.kind == kind == "share":
+            yield 1 - a.value
+        elif a.kind == kind:
+            yield from (a.value * period for period in periods)
+    for a, b in product(operands, repeat=2):
+        if a != b and a.value and b.value:
+            yield from (value * scale for made, value in _combine(a, b) if made == kind or scale != 1)
+
+
+def _combine(a: Amount, b: Amount) -> Iterator[tuple[str, float]]:
+    x, y = a.value, b.value
+    if a.kind == b.kind:
+        yield from ((a.kind, x + y), (a.kind, x - y), ("count", x / y))
+        yield from (("share", x / y), ("share", x / y - 1))
+    if b.kind == "share":
+        yield from ((a.kind, x * y), (a.kind, x * (1 - y)), (a.kind, x * (1 + y)))
+    elif b.kind == "count" and a.kind != "share":
+        yield from ((a.kind, x * y), (a.kind, x / y))
