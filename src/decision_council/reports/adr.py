@@ -1,0 +1,88 @@
+"""The verdict as a Markdown Architectural Decision Record (MADR), proposed for people to accept."""
+
+from decision_council.errors import InputError
+from decision_council.protocol.base import OTHER
+from decision_council.reports import tally, verdict_text, words
+from decision_council.reports.markdown import blocks, bullets, inline, labelled, listed, prose, section
+from decision_council.result import Result
+
+
+def _option(camp: tally.Camp) -> str:
+    """An advisor's case for the option, and the assumption that it would fall with."""
+    points = []
+    for answer in camp.first:
+        left = "; it later moved away" * bool(tally.moved_to(answer))
+        points.append(labelled(f"For ({answer.name}{left})", answer.position))
+        points.append(labelled(f"Weakest assumption ({answer.name})", answer.weakest_assumption))
+    points += [
+        labelled(f"For ({a.name}, after rebuttal)", a.rebuttal and a.rebuttal.position) for a in camp.joined
+    ]
+    title = "Courses that were not listed" if camp.choice == OTHER else camp.choice
+    return section(title, bullets(points) or "No advisor chose it.", level=3)
+
+
+def adr(result: Result) -> str:
+    ruling, brief = result.verdict, result.brief
+    if not ruling or not brief:
+        raise InputError(
+            f"A decision record needs a verdict, and run {result.run} has none ({result.status})."
+        )
+    chosen = "none of those listed" if ruling.choice == OTHER else f"“{ruling.choice}”"
+    consequences = [
+        labelled("Risk", ruling.pre_mortem),
+        *(labelled("Blind spot", f"{spot.point} ({words.origin(spot)})") for spot in ruling.blind_spots),
+        labelled("Professional advice", ruling.professional),
+    ]
+    return (
+        blocks(
+            f"---\nstatus: proposed\ndate: {result.created:%Y-%m-%d}\nconsulted: Decision Council run {result.run}\n---",
+            f"# {inline(words.title(result))}",
+            verdict_text.notice(words.status(result)),
+            verdict_text.notice(words.follow_up(result)),
+            section(
+                "Context and Problem Statement",
+                prose(brief.decision),
+                labelled("Stakes", brief.stakes),
+                listed(
+                    [
+                        *(f"{fact.fact} (source: {fact.source})" for fact in brief.facts),
+                        *(f"Assumed: {assumption}" for assumption in brief.assumptions),
+                    ]
+                ),
+            ),
+            section("Decision Drivers", listed([*brief.objectives, *brief.constraints])),
+            section("Considered Options", listed(option for option in brief.options if option != OTHER)),
+            section(
+                "Decision Outcome",
+                inline(f"Chosen option: {chosen}. {ruling.bottom_line}"),
+                verdict_text.confidence(result, ruling),
+                verdict_text.audit(result),
+                prose(ruling.recommendation),
+                labelled("Runner-up", words.runner_up(ruling)),
+                labelled("Why the chair overruled the majority", ruling.overrule_reason),
+                labelled(words.response_label(result), ruling.response),
+                section("Fixes", verdict_text.fixes(ruling), level=3),
+                section("Consequences", bullets(consequences), level=3),
+                section(
+                    "Confirmation",
+                    labelled("First step", ruling.first_step),
+                    verdict_text.tripwires(ruling),
+                    level=3,
+                ),
+            ),
+            section("Pros and Cons of the Options", *(_option(camp) for camp in tally.camps(result))),
+            section(
+                "More Information",
+                verdict_text.debate(result, ruling),
+                labelled("Stress test", result.stress.summary if result.stress else None),
+                labelled("Outcome", words.outcome(result.outcome) if result.outcome else None),
+                section(
+                    "Limits",
+                    listed([*words.other_gaps(result), *result.notes, *words.sources(result)]),
+                    level=3,
+                ),
+                inline(words.footer(result)),
+            ),
+        )
+        + "\n"
+    )

@@ -1,0 +1,197 @@
+"""The whole record as Markdown: every packet, every attempt, and how the review was blinded."""
+
+import json
+from datetime import UTC
+
+from decision_council.costs import dollars
+from decision_council.protocol import events as ev
+from decision_council.protocol.record import Record, Task
+from decision_council.reports import tally, verdict_text, words
+from decision_council.reports.markdown import (
+    blocks,
+    bullets,
+    fenced,
+    inline,
+    labelled,
+    listed,
+    section,
+    table,
+)
+from decision_council.result import Result
+
+_OUTCOMES = {
+    "accepted": "accepted",
+    "refused": "refused, and not used",
+    "failed": "failed",
+    "unused": "came too late, and not used",
+}
+_KEY = (
+    "Capture is *verified* when this program sent the packet and received the reply, *copied* when an outside "
+    "agent relayed it, and *reconstructed* when the agent wrote it from memory. Isolation is *separate* for a "
+    "fresh context, *shared* for one that held other calls, and *unverified* when nobody could tell. Texts are "
+    "word for word, except that control characters are spelled out and hidden reasoning is never kept."
+)
+
+
+def _block(label: str, text: str) -> str:
+    return blocks(f"**{label}**", fenced(text)) if text else ""
+
+
+def _attempt(number: int, attempt: ev.Attempt) -> str:
+    facts = [
+        f"model {attempt.model or 'not declared'}",
+        f"{attempt.at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
+        *([f"{attempt.seconds:.1f} s"] if attempt.seconds is not None else []),
+        f"capture {attempt.capture}",
+        f"isolation {attempt.isolation}",
+    ]
+    if used := attempt.usage:
+        sent, got = ("unknown" if n is None else f"{n:,}" for n in (used.input_tokens, used.output_tokens))
+        facts += [f"tokens in {sent}, out {got}", f"cost {dollars(used.cost)}"]
+    remarks = {
+        "Reused from the parent run, and paid for there.": attempt.reused,
+        "Started beside a stalled attempt.": attempt.second,
+        "Dropped when its twin returned; the usage is an estimate.": attempt.estimated,
+    }
+    return section(
+        f"Attempt {number}: {_OUTCOMES[attempt.outcome]}",
+        listed([" · ".join(facts), *(remark for remark, holds in remarks.items() if holds)]),
+        labelled(f"Error ({attempt.failure})" if attempt.failure else "Error", attempt.error),
+        _block("Sent after the packet", attempt.addition),
+        _block("Returned", attempt.text),
+        table(
+            ["Cited page", "Quoted words", "Found", "Detail"],
+            ([c.url, c.quote or "", c.state.replace("_", " "), c.detail] for c in attempt.citations),
+        ),
+        level=4,
+    )
+
+
+def _call(record: Record, result: Result, task: Task, schemas: list[str]) -> str:
+    call = task.call
+    schema = json.dumps(call.reply_schema, ensure_ascii=False)
+    if schema not in schemas:
+        schemas.append(schema)
+    rulings = [t.call.id for t in record.tasks() if t.accepted and "bottom_line" in (t.accepted.reply or {})]
+    draft = call.id in rulings and not (result.verdict and call.id == rulings[-1])
+    seat = f", {words.names(result, [call.seat])}" if call.seat else ""
+    shown = ", ".join(f"{letter} = {words.names(result, [each])}" for letter, each in call.letters.items())
+    return section(
+        f"Call {call.id}{seat}{' (superseded)' * bool(task.voided)}{' (draft, not the verdict)' * draft}",
+        bullets(
+            [
+                labelled("No longer counts", task.voided),
+                labelled("Given up", None if task.accepted else task.gave_up),
+                labelled("Shown in this order", shown),
+                labelled("Searches", "; ".join(call.queries)),
+                labelled("Reply schema", f"number {schemas.index(schema) + 1}, at the end"),
+                "No reply yet." * task.open,
+            ]
+        ),
+        _block("Packet, after the round's shared start" if task.shared else "Packet", call.text),
+        *(_attempt(number, attempt) for number, attempt in enumerate(task.attempts, 1)),
+        level=3,
+    )
+
+
+def _rounds(record: Record, result: Result, schemas: list[str]) -> list[str]:
+    """In the order issued, so a round that was done again appears again."""
+    issued = [event for event in record.events if isinstance(event, ev.Issued)]
+    home = {call.id: place for place, event in enumerate(issued) for call in event.calls}
+    for event in record.events:
+        if isinstance(event, ev.Replaced):
+            home[event.by] = home[event.call]
+    return [
+        section(
+            f"Round: {event.round.replace('_', ' ')}{' (superseded)' * (record.rounds.get(event.round) is not event)}",
+            listed(
+                f"Removed from {words.names(result, [r.seat])}'s answer: “{r.text}”" for r in event.removals
+            ),
+            _block("Shared start of every packet in this round", event.shared),
+            *(
+                _call(record, result, task, schemas)
+                for id_, task in record.history.items()
+                if home[id_] == place
+            ),
+        )
+        for place, event in enumerate(issued)
+    ]
+
+
+def _blinding(result: Result) -> str:
+    return blocks(
+        table(
+            ["Letter", "Seat", "Model", "Call", "Removed for reviewers"],
+            (
+                [a.letter, a.name, a.model or "not declared", a.call, "; ".join(a.removed) or "nothing"]
+                for a in sorted(result.answers, key=lambda answer: answer.letter)
+            ),
+        ),
+        "Orders and raw ballots use the letters above. Each review call lists the letters that it was shown."
+        * bool(result.reviews),
+        table(
+            ["Reviewer", "Call", "Order shown", "Raw ballot, best first", "Own vote left out"],
+            (
+                [tally.reviewer(result, r.call), r.call, *map(" ".join, (r.order, r.ranking, r.left_out))]
+                for r in result.reviews
+            ),
+        ),
+        table(["Place", "Seat", "Letter", "Mean rank"], (row[:4] for row in tally.standings(result))),
+    )
+
+
+def _intervention(event: ev.Event) -> str:
+    match event:
+        case ev.Clarified():
+            return labelled("Clarifying question answered", event.answer or "left to the stated assumption")
+        case ev.Approved():
+            return labelled("Brief approved", event.brief.model_dump_json(exclude_defaults=True))
+        case ev.Replaced():
+            return labelled(f"Call {event.call} replaced by {event.by}", event.reason)
+        case ev.GaveUp():
+            return labelled(f"Gave up on call {event.call}", event.reason)
+        case ev.Stopped():
+            return labelled("Stopped", event.reason)
+        case ev.Resumed():
+            return labelled("Resumed", ", ".join(event.setup.every_model) or "by an outside agent")
+        case ev.Saved():
+            return labelled("Saved", "; ".join(event.files))
+        case ev.Stressed():
+            trials = (f"{words.trial(trial)}, run {trial.run}" for trial in event.trials)
+            return f"{labelled('Stress test', event.summary)}\n{listed(trials)}".strip()
+        case ev.Outcome():
+            return labelled("Outcome", words.outcome(event))
+    return ""
+
+
+def _settings(record: Record) -> str:
+    spec = record.spec
+    return listed(
+        [
+            f"Started {record.created.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC, with seed {spec.seed}",
+            f"Models: {', '.join(record.spec.setup.every_model) or 'those of an outside agent'}",
+            f"Reviewers: {spec.reviewers}; letters: {spec.letters}; quorum: {spec.quorum or 'a majority'}",
+            *(f"Option given: {option}" for option in spec.options),
+        ]
+    )
+
+
+def transcript(record: Record, result: Result) -> str:
+    schemas: list[str] = []
+    rounds = _rounds(record, result, schemas)
+    facts = [labelled(words.standing(fact), words.fact(fact)) for fact in (*result.evidence, *result.claims)]
+    return (
+        blocks(
+            verdict_text.notice(words.status(result)),
+            f"# Transcript: {inline(words.title(result))}",
+            verdict_text.notice(words.follow_up(result)),
+            verdict_text.body(result),
+            section("The record", _KEY, _settings(record), _block("The question as asked", result.question)),
+            section("Letters, orders and ballots", _blinding(result)),
+            section("Outside facts", bullets(facts)),
+            section("What happened along the way", bullets(map(_intervention, record.events))),
+            *rounds,
+            section("Reply schemas", *(_block(f"Schema {n}", text) for n, text in enumerate(schemas, 1))),
+        )
+        + "\n"
+    )
