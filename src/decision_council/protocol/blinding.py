@@ -8,7 +8,7 @@ from string import ascii_uppercase
 _MODELS = (
     r"(?:Claude|Chat ?GPT|GPT|Gemini|Gemma|Llama|Mistral|Qwen|DeepSeek|Grok|SmolLM|Kimi)"
     r"(?:[- ]?(?:\d[\w-]*(?:\.\d[\w-]*)*|Opus|Sonnet|Haiku|Pro|Flash|mini))*"
-    r"|(?:AI|artificial intelligence|(?:AI |large )?language model)(?: assistant| model)?"
+    r"|(?:(?<=\ba )|(?<=\ban ))(?:AI|artificial intelligence|(?:AI |large )?language model)(?: assistant| model)?"
 )
 _MAKER = (
     r"(?:,? (?:an? [\w -]{2,30}? )?(?:made|built|created|developed|trained) by "
@@ -46,10 +46,12 @@ def self_identification(lens_names: Iterable[str], models: Iterable[str]) -> re.
         rf"\b(?:in )?my (?:role|job|capacity) as {who}, *",
         rf"(?<=\bmy role) as {who}|(?<=\bmy job) as {who}|(?<=\bI), as {who},",
         rf"\bI(?: am|['’]m) {who}(?:[.,:;!] *| (?=and\b)|$)",
-        rf"\b(?:from|through|wearing|using|with) (?:the|a|an|my) {lens}(?:['’]s)? {_VIEW}(?: on)?[,:] *",
+        # In lower case these two are people in the story.
+        rf"\b(?:from|through|wearing|using|with) (?:the|a|an|my) (?!(?-i:stakeholder|executor))"
+        rf"{lens}(?:['’]s)? {_VIEW}(?: on)?[,:] *",
         rf"{_OPENING}(?:the|my) {lens}(?:['’]s)? (?={_VIEW} is\b)",
-        rf"^[#* ]*(?:the )?{lens}(?:['’]s)?(?: {_VIEW}| here)?\**(?::\**|(?<=here)[.,]|$) *",
-        rf"(?:^|(?<=[.!?] ))[—–-]+ ?{who}$",
+        rf"(?:^|(?<=: ))[#*]* ?(?:the )?(?-i:(?=[A-Z])){lens}(?:['’]s)?(?:(?: {_VIEW})?\**:\**| here[.,:]) *",
+        rf"(?:^|(?<=[.!?] ))[—–] ?{who}$",
     ]
     return re.compile("|".join(forms), re.IGNORECASE | re.MULTILINE)
 

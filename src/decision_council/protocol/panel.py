@@ -77,6 +77,7 @@ def own_seats(record: Record, review: Task) -> list[str]:
     judges = {task.accepted.model for task in record.returned("review") if task.accepted}
     # One stand-in for a failed model must not bring every self-vote back.
     one_each = len(set(authors.values())) >= max(len(authors) - 1, 3) and len(judges) > 1
+    one_each = one_each and judges <= set(authors.values())
     model = review.accepted.model if review.accepted else None
     return [seat for seat, author in authors.items() if one_each and model and author == model]
 

@@ -102,8 +102,8 @@ def parse(call: Call, text: str) -> dict[str, Any]:
     fitting: list[dict[str, Any]] = []
     problem = Refused("The reply holds no complete JSON object with the fields asked for.")
     for _, _, found in _objects(text):
-        # An object that shares few fields is an echo of the schema, or a scrap of a broken reply.
-        if len(found.keys() & call.reply_schema["properties"].keys()) * 2 < len(found):
+        # An object that shares no field is an echo of the schema, or a scrap of a broken reply.
+        if found.keys().isdisjoint(call.reply_schema["properties"]):
             continue
         try:
             if (reply := _fit(call, found)) not in fitting:

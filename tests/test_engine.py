@@ -1,0 +1,167 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from decision_council.assemble import summarise
+from decision_council.engine import Engine, judge, now
+from decision_council.errors import Conflict, NotFound
+from decision_council.journal import open_journal
+from decision_council.models.seam import ModelError
+from decision_council.protocol.events import Attempt
+from decision_council.protocol.planner import plan
+from decision_council.protocol.record import Record
+from decision_council.runner import drive
+from tests.fakes import Council, FakeRouter, lens_of, scripted, spec
+
+PROPERTY = settings(derandomize=True, max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+SHAPES = st.sampled_from([("quick", "rotate"), ("standard", "reshuffle"), ("deep", "rotate")])
+
+
+@cache
+def clean(shape):
+    council = Council(depth=shape[0], letters=shape[1], moderator="on")
+    return council.record.events, essence(council.engine, council.run)
+
+
+def essence(engine, run):
+    """All that must not depend on how the run got to its end."""
+    ids = {"__all__": {"call"}}
+    varying = {"run": True, "calls": True, "usage": True, "answers": ids, "reviews": ids}
+    return engine.result(run).model_dump(exclude=varying), [
+        task.prompt for task in engine.record(run).tasks()
+    ]
+
+
+def restored(events, name):
+    engine, record = Engine(open_journal()), Record(name, events)
+    engine.journal.delete(name)
+    engine.journal.create(summarise(record, plan(record)[0]), events)
+    return engine, FakeRouter()
+
+
+@PROPERTY
+@given(SHAPES, st.data(), st.booleans())
+def test_stopping_at_any_event_and_resuming_ends_like_a_clean_run(shape, data, cancelled):
+    events, expected = clean(shape)
+    cut = data.draw(st.integers(1, len(events)))
+    engine, router = restored(events[:cut], "cut")
+    if cancelled:
+        engine.stop("cut", "Cancelled.")
+    engine.resume("cut")
+    asyncio.run(drive(engine, router, "cut"))
+    assert essence(engine, "cut") == expected
+    assert len(router.requests) == sum(isinstance(event, Attempt) for event in events[cut:])
+
+
+@PROPERTY
+@given(SHAPES, st.data())
+def test_replacing_any_call_ends_like_a_clean_run(shape, data):
+    events, expected = clean(shape)
+    engine, router = restored(events, "redo")
+    before = engine.record("redo")
+    old = data.draw(st.sampled_from(before.tasks()))
+    engine.replace("redo", old.call.id, "To be sure.")
+    asyncio.run(drive(engine, router, "redo"))
+    assert essence(engine, "redo") == expected
+    rounds = list(before.rounds)
+    later = [task for task in before.tasks() if rounds.index(task.round) > rounds.index(old.round)]
+    assert len(router.requests) == 1 + len(later)
+    kept = engine.record("redo").history[old.call.id]
+    assert (kept.accepted, kept.voided) == (old.accepted, "Replaced: To be sure.")
+
+
+def relayed(task, **changes):
+    text = scripted(lambda *_: changes, task.prompt, task.call.reply_schema)
+    return judge(task.call, Attempt(call=task.call.id, at=now(), text=text, capture="copied"))
+
+
+@pytest.fixture
+def answering():
+    engine = Engine(open_journal())
+    run = engine.start(spec(frame=False, fields={"driver": "agent"}))
+    return engine, run, engine.next(run).tasks
+
+
+def test_the_same_reply_twice_is_harmless_and_another_is_refused(answering):
+    engine, run, (task, *_) = answering
+    length = len(engine.submit(run, relayed(task)).events)
+    assert len(engine.submit(run, relayed(task)).events) == length
+    with pytest.raises(Conflict, match="different reply"):
+        engine.submit(run, relayed(task, argument="On second thoughts."))
+
+
+def test_racing_writers_issue_the_next_round_once(answering):
+    engine, run, tasks = answering
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(lambda task: Engine(open_journal()).submit(run, relayed(task)), tasks * 2))
+    record = engine.record(run)
+    assert (len(record.attempts), len(record.history), len(engine.next(run).tasks)) == (5, 10, 5)
+
+
+def test_a_late_reply_is_kept_and_not_used(answering):
+    engine, run, (replaced, failed, *rest) = answering
+    engine.replace(run, replaced.call.id, "Wrong worker.")
+    engine.give_up(run, failed.call.id, "It vanished.")
+    for task in engine.next(run).tasks:
+        engine.submit(run, relayed(task))
+    for task in (replaced, failed):
+        record = engine.submit(run, relayed(task, argument="Late."))
+        assert [attempt.outcome for attempt in record.history[task.call.id].attempts] == ["unused"]
+    assert len(engine.result(run).answers) == len(rest) + 1
+
+
+def test_replacing_a_missing_seat_makes_a_partial_run_complete():
+    council = Council(
+        lambda _, prompt, __: ModelError("context", "No.") if lens_of(prompt) == "Outsider" else None
+    )
+    assert (council.result.status, len(council.result.reviews)) == ("partial", 4)
+    council.router.script = None
+    council.engine.replace(council.run, "answer:outsider", "Try again.")
+    assert (council.drive().status, len(council.result.reviews), council.result.gaps) == ("complete", 5, [])
+
+
+def test_a_run_that_nobody_drives_is_incomplete():
+    engine = Engine(open_journal())
+    run = engine.start(spec())
+    assert engine.result(run).status == engine.history()[0].status == "incomplete"
+    with engine.journal.hold(run):
+        assert engine.result(run).status == engine.history()[0].status == "running"
+
+
+def test_runs_are_found_by_prefix_and_gone_once_deleted():
+    first, second = Council(depth="quick"), Council(depth="quick")
+    engine = first.engine
+    assert (engine.find("last"), engine.find(first.run[:10])) == (second.run, first.run)
+    engine.delete(first.run)
+    for name in (first.run, "", "%"):
+        with pytest.raises(NotFound):
+            engine.find(name)
+    with pytest.raises(NotFound):
+        engine.record(first.run)
+
+
+@pytest.mark.parametrize(("claimed", "ready"), [(52_980, False), (49_980, True)])
+def test_the_chairs_sum_is_audited(claimed, ready):
+    verdict = {
+        "calculations": [
+            {"name": "revenue", "inputs": [], "expression": "1200 * 0.85 * 49", "result": claimed}
+        ],
+        "recommendation": f"Revenue would be ${claimed:,} a month.",
+    }
+    result = Council(lambda role, *_: verdict if role == "chair" else None).result
+    assert (result.audit.ready_to_act, result.verdict.recommendation) == (ready, verdict["recommendation"])
+    assert (
+        any("52,980" in each.message and "49,980" in each.message for each in result.audit.findings) != ready
+    )
+    assert result.verdict.confidence == ("high" if ready else "low")
+
+
+def test_a_split_called_unanimous_is_a_finding():
+    result = Council(
+        lambda role, *_: {"bottom_line": "Raise it: the council is unanimous."} if role == "chair" else None
+    ).result
+    assert [(each.kind, each.failed) for each in result.audit.findings] == [("agreement", True)]

@@ -1,0 +1,62 @@
+import asyncio
+
+import pytest
+
+from decision_council.errors import Conflict
+from decision_council.followups import follow_up
+from decision_council.models.seam import ModelError
+from decision_council.runner import drive
+from tests.fakes import KEEP, RAISE, Council, FakeRouter
+
+
+def followed(engine, run, kind, text, **replies):
+    router = FakeRouter(lambda role, *_: replies.get(role))
+    child = engine.start(*follow_up(engine, run, kind, text))
+    asyncio.run(drive(engine, router, child))
+    return engine.result(child), router
+
+
+def test_dig_seats_only_those_who_fit_and_gives_them_the_verdict():
+    parent = Council()
+    picks = [{"seat": "executor", "focus": None}, {"seat": "historian", "focus": None}]
+    result, router = followed(
+        parent.engine, parent.run, "dig", "How do we announce it?", frame={"picks": picks}
+    )
+    assert [answer.seat for answer in result.answers] == ["executor", "historian"]
+    assert (result.follow_up.parent, result.usage.calls) == (parent.run, 4)
+    assert all(parent.result.verdict.bottom_line in request.prompt for request in router.requests)
+
+
+@pytest.mark.parametrize(
+    ("offers", "roles"),
+    [("fact", ["triage", "verify", "reconsider"]), ("argument", ["triage", "reconsider"])],
+)
+def test_an_objection_can_change_the_verdict(offers, roles):
+    parent = Council()
+    replies = {"triage": {"offers": offers}, "reconsider": {"choice": KEEP}}
+    result, router = followed(parent.engine, parent.run, "disagree", "You fools: we promised.", **replies)
+    assert [request.role for request in router.requests] == roles
+    assert (result.follow_up.changed, result.usage.calls) == (True, len(roles))
+    assert result.answers == parent.result.answers
+    assert parent.result.verdict.choice == RAISE
+    assert all("fools" not in prompt for prompt in router.prompts("verify"))
+
+
+def test_pressure_alone_cannot_change_the_choice():
+    parent = Council()
+    result, router = followed(parent.engine, parent.run, "disagree", "No!", triage={"offers": "pressure"})
+    assert router.requests[-1].schema["properties"]["choice"]["enum"] == [RAISE]
+    assert result.follow_up.changed is False
+
+
+def test_a_second_objection_starts_from_the_changed_verdict():
+    parent = Council()
+    first, _ = followed(parent.engine, parent.run, "disagree", "We promised.", reconsider={"choice": KEEP})
+    second, _ = followed(parent.engine, first.run, "disagree", "Really?", triage={"offers": "pressure"})
+    assert (second.verdict.choice, second.follow_up.changed) == (KEEP, False)
+
+
+def test_there_is_no_following_up_without_a_verdict():
+    parent = Council(lambda role, *_: ModelError("fatal", "Gone.") if role == "chair" else None)
+    with pytest.raises(Conflict, match="no verdict"):
+        follow_up(parent.engine, parent.run, "dig", "Why?")
