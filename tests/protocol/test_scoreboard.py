@@ -28,8 +28,8 @@ def test_rotated_ballots_are_at_chance():
     assert (found.w, found.level) == (0, "at chance")
 
 
-@pytest.mark.parametrize("ballots", [[], ["AB"], ["A", "B"], ["BC", "AC", "AB"]])
-def test_ballots_that_barely_overlap_say_nothing(ballots):
+@pytest.mark.parametrize("ballots", [[], ["AB"], ["A", "B"], ["AB", "CD"]])
+def test_ballots_that_do_not_overlap_say_nothing(ballots):
     assert agreement(ballots) is None
 
 

@@ -51,10 +51,10 @@ def _beta_tail(value: float, mean: float, variance: float) -> float:
 
 
 def agreement(ballots: Ballots) -> Agreement | None:
-    """None where the ballots overlap too little to agree or disagree."""
+    """None where the ballots share no seat to agree or disagree about."""
     ballots = [ballot for ballot in ballots if len(ballot) > 1]
     variance = 4 * sum(_covariance(one, other) for one, other in combinations(ballots, 2))
-    if all(len(set(one) & set(other)) < 2 for one, other in combinations(ballots, 2)):
+    if not variance:
         return None
     order = list(mean_ranks(ballots))
     seen = _spread(ballots)
