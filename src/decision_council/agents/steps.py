@@ -2,10 +2,12 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from decision_council import paths
 from decision_council.assemble import status
 from decision_council.engine import Engine, judge, now
-from decision_council.errors import Conflict
+from decision_council.errors import Conflict, InputError
 from decision_council.protocol.base import Frozen, Isolation, Status
 from decision_council.protocol.events import Attempt
 from decision_council.protocol.packets import schema_note
@@ -36,11 +38,8 @@ class Packet(Frozen):
     problem: str | None
     """Why the last reply to it could not be used."""
     prompt: str
-    reply_schema: dict[str, Any]
-
-    def shown(self) -> dict[str, Any]:
-        # A model cannot have a field called `schema`.
-        return self.model_dump(exclude={"reply_schema"}) | {"schema": self.reply_schema}
+    # A model cannot have a field called `schema`.
+    reply_schema: dict[str, Any] = Field(alias="schema")
 
 
 class Step(Frozen):
@@ -55,9 +54,6 @@ class Step(Frozen):
     report: str | None = None
     """The verdict in Markdown, once the run has one."""
     files: list[str] = []
-
-    def shown(self) -> dict[str, Any]:
-        return self.model_dump() | {"calls": [packet.shown() for packet in self.calls]}
 
 
 class Declared(Frozen):
@@ -77,6 +73,13 @@ class Receipt(Frozen):
     open: int
     """Calls that now wait for a reply, in this round or the one it opened."""
 
+    def unless_refused(self) -> "Receipt":
+        if self.outcome == "refused":
+            raise InputError(
+                f"The reply was refused. {self.problem} Submit the whole object again, corrected."
+            )
+        return self
+
 
 def _packet(task: Task) -> Packet:
     call = task.call
@@ -87,7 +90,7 @@ def _packet(task: Task) -> Packet:
         search=bool(call.queries),
         problem=task.attempts[-1].error if task.attempts else None,
         prompt=task.prompt + schema_note(call.reply_schema),
-        reply_schema=call.reply_schema,
+        schema=call.reply_schema,
     )
 
 

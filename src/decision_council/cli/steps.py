@@ -73,7 +73,7 @@ def _hand_out(
     from decision_council.agents import steps
 
     step, problems = steps.next_step(engine, run), collected[1] if collected else {}
-    shown = step.shown()
+    shown = step.model_dump(by_alias=True)
     if mailbox:
         shown["calls"] = mailbox.post(step, problems)
     if collected:
@@ -193,10 +193,7 @@ def submit(
         receipt = steps.fail(engine, run, call, failed)
     if as_json:
         output.print_json(receipt)
-    if receipt.outcome == "refused":
-        raise InputError(
-            f"The reply was refused. {receipt.problem} Submit the whole object again, corrected."
-        )
+    receipt.unless_refused()
     if not as_json:
         print(visible(f"{receipt.call}: {receipt.outcome}. {receipt.problem or f'Next: council next {run}'}"))
 

@@ -1,0 +1,22 @@
+"""One prompt that has any chatbot play the whole council."""
+
+from pathlib import Path
+
+from jinja2 import StrictUndefined, Template
+
+from decision_council import intake
+from decision_council.protocol.lenses import QUICK, SPECIALISTS, STANDARD
+from decision_council.protocol.packets import Material
+from decision_council.settings import Settings
+
+_SEATS = {"quick": QUICK, "standard": STANDARD, "deep": (*STANDARD, *SPECIALISTS[:2])}
+
+
+def single_prompt(question: str | None, settings: Settings) -> str:
+    lenses, seats = intake.panel(settings)
+    known = {lens.id: lens for lens in lenses}
+    source = Path(__file__).with_suffix(".md").read_text("utf-8")
+    return Template(source, undefined=StrictUndefined, trim_blocks=True).render(
+        question=question is not None and Material("Decision", intake.checked_text(question, "question")),
+        lenses=[known[seat] for seat in seats or _SEATS[settings.depth or "standard"]],
+    )
