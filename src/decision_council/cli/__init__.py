@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from decision_council.cli import agents, ask, carry_on, doctor, history, serve, steps
+from decision_council.cli import agents, ask, carry_on, decisions, doctor, history, serve, steps, stress
 from decision_council.cli.output import notice
 from decision_council.errors import CouncilError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (ask, carry_on, steps, agents, history, doctor, serve):
+for module in (ask, carry_on, steps, agents, history, stress, decisions, doctor, serve):
     app.add_typer(module.commands)
 
 

@@ -33,6 +33,8 @@ class Rerun:
 @dataclass(frozen=True)
 class Plan:
     run: str
+    choice: str
+    """The verdict's."""
     reruns: list[Rerun]
     calls: int
     cost: float | None
@@ -127,6 +129,7 @@ def plan(engine: Engine, run: str, **spec_changes: Any) -> Plan:
         reruns = _share_out(reruns, limit)
     return Plan(
         run=run,
+        choice=parent.verdict.choice,
         reruns=reruns,
         calls=sum(rerun.calls for rerun in reruns),
         cost=costs.total(rerun.cost for rerun in reruns),
