@@ -40,7 +40,7 @@ _ABOUT = re.compile(
     rf"(?: who answered| that answered| independently| also| initially| ultimately| still)* "
     rf"(?:(?P<vote>{_VOTES})|{_LEANS})\b(?P<object>[^.,;:(—]*)"
 )
-_FILLER = set(["the", "a", "an", "to", "for", "of", "and", "or", "on", "in", "at", "as", "is", "it", "with", "now", "our", "your", "first", "before", "after"])
+_FILLER = re.compile(r"\b(?:the|an?|to|for|of|and|or|on|in|at|as|is|it|with|now|y?our|first|before|after)\b")
 
 
 def counts_seats(text: str) -> list[tuple[int, int]]:
@@ -89,7 +89,7 @@ def _vote(case: Case, claim: str) -> str:
 
 
 def _stems(text: str) -> set[str]:
-    words = set(re.findall(r"\w+", text[:300].lower())) - _FILLER
+    words = re.findall(r"\w+", _FILLER.sub("", text[:300].lower()))
     return {re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word)[:6] for word in words}
 
 
@@ -185,7 +185,10 @@ def _named(case: Case, text: str) -> Iterator[str | None]:
             if about and option and re.search(rf"{_VOTES}|back|favou?r|prefer|recommend", about[0]):
                 chose = case.votes[seat]
                 fair = option in (chose, case.first_votes.get(seat)) or (chose == OTHER and not about["vote"])
-                wrong = f"The verdict has {name} choosing “{brief(option)}”, but that seat chose “{brief(chose)}”."
+                wrong = (
+                    f"The verdict has {name} choosing “{brief(option)}”, but that seat chose"
+                    f" “{brief(chose)}”."
+                )
                 yield None if fair else wrong
 
 
@@ -212,7 +215,8 @@ def _declared(case: Case) -> Iterator[str | None]:
         if spot.origin == "moderator" and not case.moderated:
             yield f"The blind spot “{point}” is credited to the moderator, but none took part."
         elif spot.origin == "reviewers" and claimed > case.reviews:
-            yield f"The blind spot “{point}” is credited to {claimed} of the reviewers, but there were {case.reviews}."
+            credit = f"is credited to {claimed} of the reviewers"
+            yield f"The blind spot “{point}” {credit}, but there were {case.reviews}."
         else:
             yield None
     for option in set(case.votes.values()) - {verdict.choice}:

@@ -17,7 +17,7 @@ Sides = tuple[float, float]
 
 
 def compare(verdict: Verdict, values: Mapping[str, float]) -> Sides | None:
-    """The chosen side and its rival, with the named inputs set to `values` on the scale they were declared in."""
+    """The chosen side and its rival, with the named inputs set to `values`, on their declared scale."""
     sheet = Sheet(verdict)
     rows = compared(verdict, sheet)
     if rows is None:

@@ -10,7 +10,7 @@ from decision_council.audit.sheet import Sheet, is_percent
 from decision_council.protocol.replies import Calculation, Input, Verdict
 
 # Months, weeks and days in a year and the like, which nobody has to supply.
-_CONSTANTS = {0, 1, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}
+CONSTANTS = {0, 1, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}
 
 
 def stands_in(sentences: list[Sentence], value: float) -> bool:
@@ -72,7 +72,7 @@ def _origin(item: Input, sheet: Sheet, known: Known, deciding: bool) -> Finding 
     # Retention of 85% is in a brief that gives churn of 15%, and a monthly price in one that gives a yearly.
     value = item.value
     forms = [*_meanings(value, item.unit), value * 12, value / 12, *([1 - value] if 0 < value < 2 else [])]
-    if value in _CONSTANTS or any(map(known.has_value, forms)):
+    if value in CONSTANTS or any(map(known.has_value, forms)):
         return None
     where = "the brief" if item.origin == "brief" else "a source"
     shown = show(value * sheet.display_scale(item), "%" if is_percent(item.unit) else None)

@@ -9,12 +9,14 @@ from decision_council.audit.findings import Finding
 from decision_council.audit.prose import Checks, Sentence, brief
 
 # Spelled out, because the calendar module follows the machine's locale.
-_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
+_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September"]
+_MONTHS += ["October", "November", "December"]
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _MONTH = rf"(?:{'|'.join(_MONTHS)}|(?:{'|'.join(month[:3] for month in _MONTHS)}|Sept)\.?)(?![a-z])"
 _DAY = r"\d\d?(?:st|nd|rd|th)?(?![\d%a-z]|[.,]\d)"
 DATE = re.compile(
-    rf"\b(?:(?P<weekday>{'|'.join(_WEEKDAYS)}),? (?:the |\()?)?(?<![$€£.,])(?:(?P<iso>\d{{4}}-\d\d-\d\d)(?!\d)"
+    rf"\b(?:(?P<weekday>{'|'.join(_WEEKDAYS)}),? (?:the |\()?)?(?<![$€£.,])(?:"
+    rf"(?P<iso>\d{{4}}-\d\d-\d\d)(?!\d)"
     rf"|(?P<named>{_MONTH} {_DAY}|{_DAY} (?:of )?{_MONTH})(?:,? (?P<year>(?:19|20)\d\d)\b)?)"
     rf"(?: \((?:a )?(?P<weekday_after>{'|'.join(_WEEKDAYS)})\))?"
 )

@@ -64,7 +64,7 @@ class Working:
 
 
 def passages(verdict: Verdict) -> list[str]:
-    """The two that decide, then the rest. Fixes and tripwires propose words and targets, and claim nothing."""
+    """The two that decide, then the rest. Fixes and tripwires only propose words and targets."""
     texts = [
         verdict.bottom_line,
         verdict.recommendation,

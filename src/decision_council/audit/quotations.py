@@ -12,7 +12,8 @@ MAX_QUOTATIONS = 50
 
 _QUOTED = re.compile(r'“([^“”\n]{1,600})”|"([^"\n]{1,600})"|(?<!\w)[\'‘]([^\n]{12,300}?)[\'’](?!\w)')
 _SAYS = (
-    r"said|says|wrote|writes|warn\w*|argue[sd]|note[sd]|put it|puts it|asked|asks|call(?:s|ed) \w+|words|point\w*"
+    r"said|says|wrote|writes|warn\w*|argue[sd]|note[sd]|put it|puts it|asked|asks|call(?:s"
+    r"|ed) \w+|words|point\w*"
     r"|observ\w+|told you|claim\w*|objection|concern|insist\w*|describe[sd]|is right"
 )
 # Quotation marks also hold slogans, scripts and names, so only words given to someone are checked.
@@ -60,7 +61,10 @@ class _Record:
             return None
         truth = "those words are nowhere in the record"
         if authors or elsewhere:
-            truth = f"those are the words of {self.names.get(authors[0], authors[0]) if authors else 'someone else'}"
+            truth = (
+                "those are the words of"
+                f" {self.names.get(authors[0], authors[0]) if authors else 'someone else'}"
+            )
         whom = f"{self.names.get(seat, brief(seat, 40))} as saying " if seat else ""
         message = f"The verdict quotes {whom}“{brief(quotation)}”, but {truth}."
         return Finding(kind="quotation", message=message, failed=True, deciding=deciding)

@@ -7,7 +7,8 @@ from decimal import Decimal
 from decision_council.protocol.figures import Figure
 
 HEDGE = (
-    r"(?:(?:just |only |a little |a bit |well )?(?:about|around|roughly|approximately|approx\.|nearly|almost|some"
+    r"(?:(?:just |only |a little |a bit |well )?(?:about|around|roughly|approximately"
+    r"|approx\.|nearly|almost|some"
     r"|close to|under|over|above|below|more than|less than|at least|at most|up to|just|only) |[~≈] ?)"
 )
 _HEDGED = re.compile(rf"(?<![a-z]){HEDGE}[-−+]?$", re.IGNORECASE)

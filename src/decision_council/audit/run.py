@@ -85,7 +85,10 @@ def _claims(case: Case) -> Checks:
 
 def _limits(case: Case) -> Checks:
     if len(case.verdict.calculations) > MAX_CALCULATIONS:
-        message = f"Only the first {MAX_CALCULATIONS} of {len(case.verdict.calculations)} calculations were checked."
+        message = (
+            f"Only the first {MAX_CALCULATIONS} of {len(case.verdict.calculations)} calculations were"
+            " checked."
+        )
         yield Finding(kind="arithmetic", message=message, failed=False, deciding=False)
     if sum(map(len, passages(case.verdict))) > MAX_PROSE:
         message = f"Only the first {MAX_PROSE:,} characters of the verdict were checked."

@@ -15,20 +15,25 @@ _LINKS = (
 )
 _UNIT = rf"(?:/[a-z]+| (?!(?:{_LINKS})\b)[a-z]+(?:-[a-z]+)?){{0,3}}?"
 _OPERATOR = re.compile(
-    rf"{_UNIT}(?P<close> ?\)*)(?P<op> ?(?:\*\*|[×*÷+^/−]) ?| [-–x] |x| (?:times|plus|minus|divided by) )(?P<open>\(*)"
+    rf"{_UNIT}(?P<close> ?\)*)(?P<op> ?(?:\*\*|[×*÷+^/−]) ?| [-–x] |x| (?:times|plus|minus"
+    r"|divided by) )(?P<open>\(*)"
 )
 _SPOKEN = {"times": "*", "plus": "+", "minus": "-", "divided by": "/", "x": "*"}
 _OF = re.compile(rf"{_UNIT} (?:of|on) (?:the |your |our |a |its )?")
 _EQUALS = re.compile(rf"{_UNIT} ?\)* ?[=≈] ?{HEDGE}?[-−+]?\(*")
 _IS = re.compile(
-    rf"{_UNIT}\)*(?: (?:is|equals|gives|makes|yields|comes to|works out (?:to|at))|, (?:or|which is)) {HEDGE}?"
+    rf"{_UNIT}\)*(?: (?:is|equals|gives|makes|yields|comes to|works out (?:to|at))|, (?:or"
+    rf"|which is)) {HEDGE}?"
 )
 _BRACKET = re.compile(rf"{_UNIT} \(+{HEDGE}?")
 _COMPARES = re.compile(
     rf"{_UNIT} (?:more|less|fewer|above|below|higher|lower|short|over|under|ahead|if|whichever)\b"
 )
 
-_UP = "rise|rises|rose|increase[sd]?|jump(?:s|ed)?|hike|lift|uplift|gain|grew|grows?|growth|up|higher|more|raise"
+_UP = (
+    "rise|rises|rose|increase[sd]?|jump(?:s|ed)?|hike|lift|uplift|gain|grew|grows?|growth|up"
+    "|higher|more|raise"
+)
 _DOWN = "cut|drop(?:s|ped)?|falls?|fell|reduction|decrease[sd]?|declines?|discount|saving|down|lower|less|off"
 _TO = re.compile(rf"{_UNIT} (?:to|→) {HEDGE}?")
 _THEN_CHANGE = re.compile(
@@ -62,7 +67,7 @@ def _equations(sentence: Sentence) -> Iterator[Working]:
         gap = sentence.between(left[-1], right[0])
         if _EQUALS.fullmatch(gap):
             working = _equation(sentence, left, right) if len(left) > 1 else None
-            # In "a × b = c + d" only one side is the claim; in "a × b = c × d = e" c is no claim about d.
+            # In "a * b = c + d" only one side is the claim; in "a * b = c * d = e" c is no claim about d.
             if len(left) == 1 and (
                 right is runs[-1] or not re.match(r"[^,;]*[=≈]", sentence.after(right[-1]))
             ):
@@ -100,7 +105,7 @@ def _equation(
     sentence: Sentence, run: list[Figure], other: list[Figure], loose: bool = False
 ) -> Working | None:
     claim = other[0]
-    # The sum may go on in words, as in "price × 1,200 × 0.85", and then this is only part of it.
+    # The sum may go on in words, as in "price * 1,200 * 0.85", and then this is only part of it.
     partial = re.search(
         r"(?:[×*÷+^/−]|\S [-–x]|times|plus|minus|less) ?\(*$|\(-$| -$", sentence.before(run[0])
     )
@@ -157,8 +162,8 @@ def _change(sentence: Sentence, old: Figure, new: Figure, claim: Figure, way: st
     if all(units) and units[0] != units[1]:
         return None
     how, gap = f"the change from {old.text} to {new.text}", abs(new.value - old.value)
-    if new.percent and _POINTS.match(sentence.after(claim)):
-        return Working("percentage", sentence, claim, f"{how} in percentage points", (gap,))
+    if new.percent and (points := _POINTS.match(sentence.after(claim))):
+        return Working("percentage", sentence, claim, how, (gap,), points[0])
     answers = (gap / old.value, gap / 100) if new.percent else (gap / old.value,)
     return Working("percentage", sentence, claim, how, answers) if claim.percent else None
 

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from decision_council.audit.agreement import counts_seats
+from decision_council.audit.calculations import CONSTANTS
 from decision_council.audit.dates import DATE
 from decision_council.audit.findings import Finding
 from decision_council.audit.known import Known
@@ -16,25 +17,31 @@ from decision_council.protocol.figures import Figure
 # With more operands than this, nearly any number is one step from some pair of them.
 MAX_OPERANDS = 16
 
-_VERBS = """add aim allocate allow announce ask begin book borrow budget build buy call cancel cap charge check
-    choose collect commit contact convert counter cut decide defer delay do draft drop email extend find fix freeze
-    get give go grandfather hire hold host increase install interview invest invite keep launch lease leave limit
-    list lock look lower make measure meet migrate monitor move negotiate offer open order park pause pay phase pick
-    pilot plan price propose push put raise read reassess reconsider recruit reduce release rent renew replace
-    require reserve retain return revert review revisit roll run schedule sell send set ship shorten sign spend
-    split start stay stop survey switch take talk target tell test track trial trim try use wait walk watch write"""
+_VERBS = """add aim allocate allow announce ask begin book borrow budget build buy call cancel cap charge
+    check choose collect commit contact convert counter cut decide defer delay do draft drop
+    email extend find fix freeze get give go grandfather hire hold host increase install
+    interview invest invite keep launch lease leave limit list lock look lower make measure
+    meet migrate monitor move negotiate offer open order park pause pay phase pick pilot plan
+    price propose push put raise read reassess reconsider recruit reduce release rent renew
+    replace require reserve retain return revert review revisit roll run schedule sell send set
+    ship shorten sign spend split start stay stop survey switch take talk target tell test
+    track trial trim try use wait walk watch write"""
 _PROPOSES = re.compile(
     rf"(?:^\W*|[,)] |\b(?:and|then|or|first|now|instead|not|don't|never) )(?:{'|'.join(_VERBS.split())})\b"
-    r"|\b(?:should|must|if|unless|until|once|recommend|suggest|propose|target|goal|threshold|assum\w+|suppose|say)\b"
+    r"|\b(?:should|must|if|unless|until|once|recommend|suggest|propose|target|goal|threshold"
+    r"|assum\w+|suppose|say)\b"
 )
 _NEW_CLAUSE = re.compile(
     r"[;:—] ?|\b(?:because|since|which|where|while|whereas|given|but|so|as the|as it|as you)\b ?"
 )
 _PREDICTS = re.compile(
-    r"\b(?:earn|sav(?:e|ing)|expect|gain|yield|bring|generat|net|worth|los[et]|cost|adds|you will|you'll|you would)\w*"
+    r"\b(?:earn|sav(?:e|ing)|expect|gain|yield|bring|generat|net|worth|los[et]|cost|adds|you"
+    r" will|you'll|you would)\w*"
     r"(?: \S+){0,3} ?$"
 )
 _WINDOW = re.compile(r"\b(?:within|next|first|last|every|top|day|week|month|year|than|in|for|after) $")
+# A figure credited to the outside world needs a source, even if the user's figures happen to make it.
+_CITES = re.compile(r"\b(?:research|stud(?:y|ies)|industry|benchmarks?|typically|market rate|comparable)\b")
 _TIME = re.compile(r"(?:[-–]\d+)?[ -](?:minute|hour|day|week|month|quarter|year)")
 
 
@@ -74,6 +81,7 @@ def checks(sentences: list[Sentence], known: Known, computed: list[float], worke
     for last in (False, True):
         for sentence, figure in list(open_):
             operands = list(dict.fromkeys(stated))[-MAX_OPERANDS:] + given
+            operands += [amount(f) for f in sentence.figures if f.spelled and f.value > 1 and f != figure][:3]
             if any(sentence.says(figure, value) for value in _one_step(sentence, figure, operands)):
                 stated.append(amount(figure))
                 open_.remove((sentence, figure))
@@ -105,6 +113,9 @@ def _amounts(sentence: Sentence) -> Iterator[Figure]:
         bare = not (figure.currency or figure.percent)
         named = re.search(r"(?<=\S )[A-Z]\w+ $|[A-Za-z]-$", sentence.text[: figure.start][-30:])
         small = figure.value <= 12 and (figure.spelled or figure.value in (0, 1))
+        small = small or (
+            figure.value in CONSTANTS and sentence.before(figure).rstrip().endswith(tuple("×*÷/"))
+        )
         if figure.label or _year(figure) or (bare and (small or (named and figure.text.isdigit()))):
             continue
         if figure.value and not any(start <= figure.start < end for start, end in spans):
@@ -130,6 +141,8 @@ def proposed(sentence: Sentence, figure: Figure) -> bool:
 
 def _one_step(sentence: Sentence, figure: Figure, operands: list[Amount]) -> Iterator[float]:
     """Every value of the figure's kind that one operation makes of the operands."""
+    if _CITES.search(sentence.text[: figure.start].lower()):
+        return
     after = sentence.after(figure)
     kind = "money" if after.startswith(" cent") else amount(figure).kind
     scale = 100 if re.match(r" cents?\b|[ -](?:percentage[ -])?points?\b", after) else 1

@@ -1,4 +1,4 @@
-"""One amount restated in another unit or for another period: 3 years (36 months), $49 a month or $588 a year."""
+"""An amount restated in another unit or period: 3 years (36 months), $49 a month ($588 a year)."""
 
 import re
 from collections.abc import Iterator
@@ -35,12 +35,13 @@ _PERIOD = re.compile(
     r"(?: [a-z]+){0,2}?(?:(?: (?:a|per|each|every) | ?/ ?)(day|week|wk|month|mo|quarter|year|yr|annum)"
     r"| (?:in )?(daily|weekly|monthly|quarterly|yearly|annual(?:ly)?|mrr|arr))\b"
 )
-# How many of a period make a year, by its first letter. Four weeks pass for a month, and days may be working days.
+# How many of a period make a year, by its first letter. Days and weeks may be working ones.
 _A_YEAR = {"d": (365, 360, 260, 250), "w": (52, 50, 48), "m": (12,), "q": (4,), "y": (1,), "a": (1,)}
 # The working hours in an hour, day, week, month and year, by their length in days.
 _WORKING_HOURS = {1 / 24: (1,), 1: (8,), 7: (40,), 365 / 12: (160, 173), 365: (2080,)}
 _RESTATES = re.compile(
-    rf"(?: ?\((?:or )?|,? (?:or|is|equals|means|comes to|adds up to|which is|that is|that's|i\.e\.) | ?[=≈] ?){HEDGE}?"
+    r"(?: ?\((?:or )?|,? (?:or|is|equals|means|comes to|adds up to|which is|that is|that's"
+    rf"|i\.e\.) | ?[=≈] ?){HEDGE}?"
 )
 _SOMETHING_ELSE = re.compile(
     r" (?:if|when|with|without|for|after|at|more|less|extra|above|below|over|up ?front|paid|billed)\b"
