@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from decision_council.cli import agents, ask, carry_on, decisions, doctor, history, serve, steps, stress
+from decision_council.cli import (
+    agents,
+    ask,
+    carry_on,
+    decisions,
+    doctor,
+    evals,
+    history,
+    serve,
+    steps,
+    stress,
+    team,
+)
 from decision_council.cli.output import notice
 from decision_council.errors import CouncilError
 
@@ -18,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (ask, carry_on, steps, agents, history, stress, decisions, doctor, serve):
+for module in (ask, carry_on, steps, agents, history, stress, decisions, doctor, evals, serve, team):
     app.add_typer(module.commands)
 
 

@@ -1,0 +1,1 @@
+"""Measures whether a council beats simpler ways of spending the same tokens."""
