@@ -8,7 +8,6 @@ from decision_council import costs, followups
 from decision_council.assemble import totals
 from decision_council.engine import Engine
 from decision_council.errors import InputError
-from decision_council.journal.sql import digest
 from decision_council.protocol import events as ev
 from decision_council.protocol import panel, planner
 from decision_council.protocol.record import Record
@@ -64,7 +63,7 @@ def key(record: Record, change: str) -> str:
 def begun(engine: Engine, record: Record, change: str) -> str | None:
     with engine.journal.transaction(write=False) as execute:
         query = "SELECT run FROM runs WHERE owner = ? AND request_key = ?"
-        row = execute(query, (record.spec.owner, digest(key(record, change)))).fetchone()
+        row = execute(query, (record.spec.owner, key(record, change))).fetchone()
     return str(row[0]) if row else None
 
 
