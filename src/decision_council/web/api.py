@@ -146,8 +146,11 @@ async def approve_brief(run: Run, body: bodies.Approval, room: TheRoom, owner: O
 @routes.post("/runs/{run}/cancel", status_code=202)
 async def cancel_run(run: Run, room: TheRoom, owner: Owner) -> Accepted:
     """Stops a run, or its stress test. What has returned is kept."""
-    reruns = [each for counted, each in await asyncio.to_thread(room.under_way, owner) if counted == run]
-    for each in {run, *reruns}:
+    cards = await asyncio.to_thread(
+        room.engine.journal.summaries, owner=owner, status="running", unlisted=True
+    )
+    # Last first, so that no rerun waiting its turn starts as the one before it stops.
+    for each in [*(card.run for card in cards if (card.parent, card.follow_up) == (run, "stress")), run]:
         await room.dispatch.cancel(each)
     return await accepted(room, run)
 

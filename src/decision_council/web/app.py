@@ -15,12 +15,13 @@ from decision_council.errors import CouncilError, InputError
 from decision_council.intake import MAX_TEXT_BYTES
 from decision_council.runner.background import Dispatch
 from decision_council.settings import Settings
-from decision_council.web import api
+from decision_council.web import api, verdict_api
 from decision_council.web.access import Access, Identify, exposed
 from decision_council.web.guard import Guard
 from decision_council.web.refusals import HANDLED, refuse
 from decision_council.web.room import Driver, Room
 from decision_council.web.scope import TheRoom
+from decision_council.web.trials import Trials
 
 log = logging.getLogger("decision_council")
 probes = APIRouter()
@@ -45,9 +46,10 @@ async def readiness(room: TheRoom) -> dict[str, str]:
     return {"status": "ok"}
 
 
-async def _recovered(dispatch: Dispatch) -> bool:
+async def _recovered(trials: Trials) -> bool:
     try:
-        await dispatch.recover()
+        await trials.recover()
+        await trials.room.dispatch.recover()
     except CouncilError as error:
         log.warning("Interrupted runs cannot be carried on yet: %s", error)
         return False
@@ -57,20 +59,20 @@ async def _recovered(dispatch: Dispatch) -> bool:
     return True
 
 
-async def _recover(dispatch: Dispatch) -> None:
-    while not await _recovered(dispatch):
+async def _recover(trials: Trials) -> None:
+    while not await _recovered(trials):
         await asyncio.sleep(RECOVERY_SECONDS)
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    dispatch = app.state.room.dispatch
-    recovery = asyncio.create_task(_recover(dispatch))
+    recovery = asyncio.create_task(_recover(app.state.trials))
     # Usually done before the first request, but a service that is down must not hold up the start.
     await asyncio.wait([recovery], timeout=1)
     yield
     recovery.cancel()
-    await dispatch.aclose()
+    await app.state.trials.aclose()
+    await app.state.room.dispatch.aclose()
 
 
 def create_app(
@@ -100,6 +102,7 @@ def create_app(
         telemetry={"tracing": False, "logs": False},  # they would record search words and refused input
     )
     app.state.room = Room(engine, dispatch, settings, driver, max_runs)
+    app.state.trials = Trials(app.state.room)
     app.state.access = Access(host, public_hosts, token, identify)
     for kind in HANDLED:
         app.add_exception_handler(kind, refuse)
@@ -107,6 +110,7 @@ def create_app(
     app.add_middleware(Guard, access=app.state.access, max_json=max_json, refuse=refuse)
     # The guard checks the token; this only declares it in the OpenAPI document.
     bearer = [Depends(HTTPBearer(auto_error=False))]
-    app.include_router(api.routes, prefix="/api", dependencies=bearer)
+    for module in (api, verdict_api):
+        app.include_router(module.routes, prefix="/api", dependencies=bearer)
     app.include_router(probes)
     return app

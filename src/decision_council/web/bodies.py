@@ -72,5 +72,12 @@ class WhatIf(Body):
     values: dict[str, float] = Field(max_length=50, description="By the names in `audit.break_evens`.")
 
 
+class OutcomeReport(Body):
+    chose: str
+    followed: bool | None = Field(None, description="Needed when `chose` is none of the options.")
+    went: Literal["well", "mixed", "badly"] | None = None
+    note: str | None = None
+
+
 class SignIn(Body):
     token: str = Field(max_length=1000)

@@ -5,11 +5,17 @@ from typing import Annotated
 from fastapi import Depends, Header, Path, Request
 
 from decision_council.web.room import Room
+from decision_council.web.trials import Trials
 
 
 async def _room(request: Request) -> Room:
     room: Room = request.app.state.room
     return room
+
+
+async def _trials(request: Request) -> Trials:
+    trials: Trials = request.app.state.trials
+    return trials
 
 
 async def _owner(request: Request) -> str:
@@ -18,6 +24,7 @@ async def _owner(request: Request) -> str:
 
 
 TheRoom = Annotated[Room, Depends(_room)]
+TheTrials = Annotated[Trials, Depends(_trials)]
 Owner = Annotated[str, Depends(_owner)]
 
 
