@@ -78,7 +78,7 @@ def adr(result: Result) -> str:
                 labelled("Outcome", words.outcome(result.outcome) if result.outcome else None),
                 section(
                     "Limits",
-                    listed([*words.other_gaps(result), *result.notes, *words.sources(result)]),
+                    listed(words.limits(result)),
                     level=3,
                 ),
                 inline(words.footer(result)),

@@ -15,12 +15,17 @@ class Camp(NamedTuple):
     """Came over after rebuttal."""
     chosen: bool
 
+    @property
+    def final(self) -> int:
+        return len(self.joined) + sum(not moved_to(answer) for answer in self.first)
+
 
 class Standing(NamedTuple):
     place: str
     name: str
     letter: str
     mean_rank: str
+    tied: bool
     ranks: list[int | None]
     """From each reviewer, as counted. None is an own vote, left out."""
 
@@ -78,6 +83,7 @@ def standings(result: Result) -> list[Standing]:
             words.names(result, [score.seat]),
             score.letter,
             f"{score.mean_rank:.2f}",
+            sharing[score.place] > 1,
             [ballot.index(score.letter) + 1 if score.letter in ballot else None for ballot in ballots],
         )
         for score in result.scoreboard

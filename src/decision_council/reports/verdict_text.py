@@ -93,7 +93,7 @@ def _returned(result: Result) -> str:
             answer.name,
             labelled("Position", answer.position),
             prose(answer.argument),
-            labelled("Choice", f"{words.option(answer.choice)} (confidence {answer.confidence} of 100)"),
+            labelled("Choice", words.choice(answer)),
             labelled("After rebuttal", answer.rebuttal.position if answer.rebuttal else None),
             level=3,
         )
@@ -135,13 +135,12 @@ def _stress(result: Result) -> str:
 
 
 def body(result: Result) -> str:
-    limits = [*words.other_gaps(result), *result.notes, *words.passes(result), *words.sources(result)]
     return blocks(
         _ruling(result, result.verdict) if result.verdict else _returned(result),
         section("The panel", _panel(result)),
         section("Stress test", _stress(result)),
         section("Outcome", inline(words.outcome(result.outcome)) if result.outcome else ""),
-        section("About this run", listed(limits)),
+        section("About this run", listed(words.limits(result))),
         inline(words.footer(result)),
     )
 

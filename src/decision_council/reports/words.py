@@ -8,8 +8,8 @@ from decision_council.costs import dollars
 from decision_council.protocol.base import OTHER
 from decision_council.protocol.claims import CheckedFact
 from decision_council.protocol.events import Outcome, Trial
-from decision_council.protocol.replies import BlindSpot, View
-from decision_council.result import Result, Verdict
+from decision_council.protocol.replies import Answer, BlindSpot, Rebuttal, View
+from decision_council.result import Provenance, Result, Verdict
 
 AUDIT_LABEL = "Audit by code, not the chair's words"
 NOT_READY = "Not ready to act on: a check that the advice rests on failed."
@@ -31,7 +31,7 @@ def counted(number: int, noun: str) -> str:
 def stop(text: str) -> str:
     """As a sentence, so that another can follow it."""
     text = text.strip()
-    return text if text.rstrip("\"'”’)").endswith((*".!?…。！？:",)) else f"{text}."
+    return text if text.rstrip("\"'”’)").endswith(tuple(".!?…。！？:")) else f"{text}."
 
 
 def title(result: Result) -> str:
@@ -41,6 +41,23 @@ def title(result: Result) -> str:
 
 def option(choice: str) -> str:
     return "another course" if choice == OTHER else choice
+
+
+def choice(said: Answer | Rebuttal) -> str:
+    return f"{option(said.choice)} (confidence {said.confidence} of 100)"
+
+
+def spaced(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")
+
+
+def declared(value: float, unit: str | None) -> str:
+    """Unrounded. The unit stands apart, because 0.15 with "%" may mean 15%."""
+    return f"{value:,.15g}" + (f" [{unit}]" if unit else "")
+
+
+def provenance(made: Provenance) -> str:
+    return f"model {made.model or 'not declared'} · capture {made.capture} · isolation {made.isolation}"
 
 
 def names(result: Result, seats: Iterable[str]) -> str:
@@ -75,11 +92,6 @@ def status(result: Result) -> Notice | None:
     return None
 
 
-def other_gaps(result: Result) -> list[str]:
-    """A partial run has listed them under its status."""
-    return [] if result.status == "partial" else result.gaps
-
-
 def follow_up(result: Result) -> Notice | None:
     if not (asked := result.follow_up):
         return None
@@ -104,8 +116,10 @@ def confidence_cap(result: Result) -> str | None:
     verdict, audit = result.verdict, result.audit
     if not verdict or not audit or verdict.confidence == verdict.chair_confidence:
         return None
-    why = " ".join(stop(reason[:1].upper() + reason[1:]) for reason in audit.cap_reasons)
-    return f"Confidence is capped at {verdict.confidence}; the chair said {verdict.chair_confidence}. {why}"
+    why = "; ".join(audit.cap_reasons)
+    return (
+        f"Confidence is capped at {verdict.confidence}, from the chair's {verdict.chair_confidence}: {why}."
+    )
 
 
 def audit_summary(audit: Audit) -> str:
@@ -175,14 +189,14 @@ def outcome(known: Outcome) -> str:
     return " ".join(filter(None, [*parts, known.note]))
 
 
-def passes(result: Result) -> list[str]:
+def _passes(result: Result) -> list[str]:
     return [
         f"{name.replace('_', '-').capitalize()} {'ran' if line.ran else 'did not run'}: {stop(line.why)}"
         for name, line in result.passes.items()
     ]
 
 
-def sources(result: Result) -> list[str]:
+def _sources(result: Result) -> list[str]:
     read = [
         source.name
         + " (passages, from the workspace)" * (source.kind == "workspace")
@@ -193,7 +207,13 @@ def sources(result: Result) -> list[str]:
     return [f"{label}: {'; '.join(files)}" for label, files in (("Read", read), ("Left out", left)) if files]
 
 
-def usage(result: Result) -> str:
+def limits(result: Result) -> list[str]:
+    # A partial run has listed its gaps under its status.
+    gaps = [] if result.status == "partial" else result.gaps
+    return [*gaps, *result.notes, *_passes(result), *_sources(result)]
+
+
+def _usage(result: Result) -> str:
     used = result.usage
     parts = [counted(used.calls, "call")]
     if used.input_tokens is not None and used.output_tokens is not None:
@@ -202,4 +222,4 @@ def usage(result: Result) -> str:
 
 
 def footer(result: Result) -> str:
-    return f"Run {result.run} · {result.depth} council · {result.status} · {usage(result)}"
+    return f"Run {result.run} · {result.depth} council · {result.status} · {_usage(result)}"

@@ -1,0 +1,46 @@
+"""The HTML report: one page that loads and runs nothing."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from decision_council.reports import chart, tally, words
+from decision_council.result import Result
+from decision_council.text import visible
+
+
+def _as_text(value: object) -> object:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def environment() -> Environment:
+    """A new one each time, so a caller may add templates. `_verdict.html` needs only `result`."""
+    env = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    env.globals.update(words=words, tally=tally, draw=chart.draw)
+    return env
+
+
+def stylesheet() -> str:
+    return files(__package__).joinpath("templates", "report.css").read_text(encoding="utf-8")
+
+
+_own_environment = cache(environment)
+
+
+def page(result: Result) -> str:
+    css = stylesheet()
+    digest = b64encode(sha256(css.encode()).digest()).decode()
+    return (
+        _own_environment().get_template("report.html").render(result=result, css=Markup(css), digest=digest)
+    )
