@@ -1,5 +1,6 @@
 """The decision journal: `due`, `outcome` and `track-record`."""
 
+import sys
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from decision_council.decisions import Reminder
 
 commands = typer.Typer()
+_MOST_ON_SCREEN = 200
 
 
 def _write_calendar(path: Path, reminders: "list[Reminder]") -> None:
@@ -62,9 +64,11 @@ def due(
                 each.state,
                 f"{each.signal} → {each.action} ({each.question[:80]}{'…' * (len(each.question) > 80)})",
             ]
-            for each in shown
+            for each in shown[: _MOST_ON_SCREEN if sys.stdout.isatty() else None]
         ]
         output.print_table(["Run", "Date", "State", "Tripwire"], rows)
+        if len(shown) > len(rows):
+            notice(f"{len(shown) - len(rows):,} more are not shown. A pipe or --json gets them all.")
         notice("Once you have looked, record it with: council outcome RUN")
     else:
         notice("No tripwire is due.")
