@@ -87,7 +87,8 @@ class Engine:
             task = record.task(attempt.call)
             repeated = any(earlier.text == attempt.text for earlier in task.attempts)
             relayed = attempt.capture != "verified"
-            if attempt in task.attempts or (relayed and repeated):
+            unused = attempt.model_copy(update={"outcome": "unused"})
+            if attempt in task.attempts or unused in task.attempts or (relayed and repeated):
                 return []
             if relayed and task.accepted and not task.voided:
                 raise Conflict(
@@ -96,7 +97,7 @@ class Engine:
             # A reply to a call given up on still counts while nothing has been built on the gap.
             newest = task.round == list(record.rounds)[-1] and not isinstance(plan(record)[0], Finished)
             late = task.voided or task.accepted or not newest
-            return [attempt.model_copy(update={"outcome": "unused"}) if late and attempt.reply else attempt]
+            return [unused if late and attempt.reply else attempt]
 
         return self.change(run, decide)
 
