@@ -52,7 +52,7 @@ def serve(
     """Open the web app and the HTTP API."""
     import uvicorn
 
-    from decision_council import settings
+    from decision_council import settings, team
     from decision_council.models import choice
     from decision_council.runner.background import Background
     from decision_council.web import create_app
@@ -61,19 +61,36 @@ def serve(
     access = {"base_url": base_url, "api_key_env": api_key_env, "max_cost": max_cost}
     chosen = settings.load(models=model, reviewer_models=reviewer, chair=chair, **access)
     setup, engine = choice.choose(chosen), output.open_engine()
-    choice.check_keys(setup)
+    workers = bool(os.environ.get("COUNCIL_TEMPORAL_ADDRESS", "").strip())
+    shared = workers or bool(os.environ.get("COUNCIL_DATABASE_URL", "").strip())
+    dispatch = team.dispatch(engine) if workers else Background(engine)
+    if not workers:
+        choice.check_keys(setup)
+    if shared:
+        team.observe()
+    say = team.log.info if shared else output.notice
     names = " ".join(public_host or ()).replace(",", " ").split()
     token = os.environ.get("COUNCIL_TOKEN", "").strip() or None
     with _listen(host, port) as listener:
-        if exposed(host, names) and not token:
+        if exposed(host, names) and not token and shared:
+            say("Each person signs in with a token from `council token issue`.")
+        elif exposed(host, names) and not token:
             token = secrets.token_urlsafe(24)
             output.notice(f"Sign in with this token. Set COUNCIL_TOKEN to keep one across restarts: {token}")
         app = create_app(
-            engine, Background(engine), chosen, host=host, token=token, public_hosts=names, max_runs=max_runs
+            engine,
+            dispatch,
+            chosen,
+            driver="workers" if workers else "server",
+            identify=team.identify(engine.journal),
+            host=host,
+            token=token,
+            public_hosts=names,
+            max_runs=max_runs,
         )
-        output.notice(choice.describe(setup))
+        say(choice.describe(setup))
         address = f"[{host}]" if ":" in host else host
-        output.notice(f"The council room is open at http://{address}:{listener.getsockname()[1]}")
+        say(f"The council room is open at http://{address}:{listener.getsockname()[1]}")
         # No access log: a search of the history puts private words in the URL.
         config = uvicorn.Config(
             app, access_log=False, log_config=None, ws="none", timeout_graceful_shutdown=3

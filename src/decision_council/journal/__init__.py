@@ -1,16 +1,30 @@
 """Where runs are kept."""
 
 import os
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from decision_council import paths
+from decision_council.errors import InputError
 
 if TYPE_CHECKING:
     from decision_council.journal.sql import Journal
 
 
+def require_extra(module: str, wanted_by: str) -> None:
+    if not find_spec(module):
+        raise InputError(
+            f"{wanted_by} needs the extra `team`, which is not installed. "
+            'In the project\'s folder, run: pip install ".[team]"'
+        )
+
+
 def open_journal() -> "Journal":
+    if url := os.environ.get("COUNCIL_DATABASE_URL", "").strip():
+        require_extra("psycopg", "COUNCIL_DATABASE_URL")
+        from decision_council.journal.postgres import PostgresJournal
+
+        return PostgresJournal(url)
     from decision_council.journal.sqlite import SqliteJournal
 
-    assert not os.environ.get("COUNCIL_DATABASE_URL")
     return SqliteJournal(paths.home())

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from hashlib import sha256
 from typing import Any
 
 from decision_council.errors import NotFound, StorageError
@@ -22,12 +23,25 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX runs_by_age ON runs (created)",
         """CREATE TABLE events (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
            seq INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, seq))""",
+        "CREATE INDEX runs_by_status ON runs (status)",
+        "CREATE INDEX runs_by_parent ON runs (parent)",
+        """CREATE TABLE tokens (digest TEXT PRIMARY KEY, owner TEXT NOT NULL, issued TEXT NOT NULL,
+           revoked TEXT)""",
     ],
 ]
 
 
+def storable(text: str) -> str:
+    """Neither database takes half a surrogate pair, and Postgres takes no NUL."""
+    return text.encode(errors="replace").decode().replace("\0", " ")
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
 def _searchable(*texts: str | None) -> str:
-    return " ".join(filter(None, texts)).casefold().replace("\0", " ")
+    return storable(" ".join(filter(None, texts)).casefold())
 
 
 def _ruling(summary: Summary) -> str:
@@ -105,6 +119,7 @@ class Journal(ABC):
         return bool(won)
 
     def read(self, run: str, start: int = 0) -> list[Event]:
+        run = storable(run)
         with self.transaction(write=False) as execute:
             rows = execute(
                 "SELECT body FROM events WHERE run = ? AND seq >= ? ORDER BY seq", (run, start)
