@@ -64,12 +64,12 @@ def read_reply(path: Path) -> str:
         raise InputError(f"{path} is {error}.") from None
 
 
-def _unfinished(text: str) -> bool:
+def _syntax_error(text: str) -> str:
     try:
         from_json(text[max(text.find("{"), 0) :])
     except ValueError as error:
-        return str(error).startswith("EOF")
-    return False
+        return str(error)
+    return ""
 
 
 def check_folder(place: Path) -> None:
@@ -144,9 +144,12 @@ class Mailbox:
 
     def _take(self, call: str, reply: Path, declared: steps.Declared) -> str | None:
         try:
-            if _unfinished(text := read_reply(reply)):
+            syntax = _syntax_error(text := read_reply(reply))
+            if syntax.startswith("EOF"):
                 # It may still be being written, so it is no attempt.
                 return "The reply file is empty or stops part-way through its JSON."
-            return steps.submit(self.engine, self.run, call, text, declared).problem
+            receipt = steps.submit(self.engine, self.run, call, text, declared)
+            broken = receipt.outcome == "refused" and syntax and not syntax.startswith("trailing characters")
+            return f"{receipt.problem} The JSON breaks: {syntax}." if broken else receipt.problem
         except InputError as error:
             return str(error)

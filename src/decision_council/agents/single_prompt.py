@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import Environment, StrictUndefined
 
 from decision_council import intake
 from decision_council.protocol.lenses import QUICK, SPECIALISTS, STANDARD
@@ -16,7 +16,8 @@ def single_prompt(question: str | None, settings: Settings) -> str:
     lenses, seats = intake.panel(settings)
     known = {lens.id: lens for lens in lenses}
     source = Path(__file__).with_suffix(".md").read_text("utf-8")
-    return Template(source, undefined=StrictUndefined, trim_blocks=True).render(
+    template = Environment(undefined=StrictUndefined, trim_blocks=True).from_string(source)
+    return template.render(
         question=question is not None and Material("Decision", intake.checked_text(question, "question")),
         lenses=[known[seat] for seat in seats or _SEATS[settings.depth or "standard"]],
     )

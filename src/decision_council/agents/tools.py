@@ -109,7 +109,7 @@ class Tools:
             if ending and ending.done():
                 self._endings.pop(run).result()
                 ending = None
-            result = await asyncio.to_thread(self.engine.result, run)
+            result = await asyncio.to_thread(reports.conclude, self.engine, run)
             record, left = self.engine.record(run), deadline - monotonic()
             calls = call_states(record)
             if left > 0 and (settled := sum(call.state != "open" for call in calls)) > told:
