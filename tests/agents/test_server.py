@@ -99,7 +99,7 @@ async def test_step_mode_and_its_follow_up_use_no_model(router):
     async def play(step):
         while step["calls"]:
             for call in step["calls"]:
-                await use(client, "submit", run=step["run"], call=call["id"], reply=reply_to(call))
+                await use(client, "submit", run=step["run"], call=call["id"], reply=f" {reply_to(call)}\n")
             step = await use(client, "next", run=step["run"])
         return step["status"]
 
@@ -110,6 +110,7 @@ async def test_step_mode_and_its_follow_up_use_no_model(router):
         child = await use(client, "follow_up", run="last", dig="And for annual plans?")
         assert await play(await use(client, "next", run=child["run"])) == "complete"
     assert router.requests == []
+    assert Engine(open_journal()).record(step["run"]).attempts[-1].text.endswith("}\n")
 
 
 async def test_errors_name_their_cause_and_a_client_names_no_endpoint(router):

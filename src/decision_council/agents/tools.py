@@ -1,7 +1,6 @@
 """The MCP server's tools. Their docstrings and field descriptions are what a client's model reads."""
 
 import asyncio
-import json
 from pathlib import Path
 from time import monotonic
 from typing import Annotated, Any, Literal
@@ -244,9 +243,7 @@ class Tools:
         self,
         run: Run,
         call: Annotated[str, Field(description="The call's id.")],
-        reply: Annotated[
-            str | dict[str, Any] | None, Field(description="The worker's JSON, unchanged.")
-        ] = None,
+        reply: Annotated[str | None, Field(description="The worker's JSON as text, unchanged.")] = None,
         failed: Annotated[str | None, Field(description="Why there will be no reply.")] = None,
         model: Annotated[str | None, Field(description="The model that replied, if you know it.")] = None,
         isolation: Annotated[
@@ -260,6 +257,5 @@ class Tools:
         run = self.engine.find(run)
         if reply is None:
             return steps.fail(self.engine, run, call, failed or "")
-        text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
         declared = steps.Declared(model=model, isolation=isolation, capture=capture)
-        return steps.submit(self.engine, run, call, text, declared).unless_refused()
+        return steps.submit(self.engine, run, call, reply, declared).unless_refused()
