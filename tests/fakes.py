@@ -66,7 +66,9 @@ def filled(schema):
         return schema["enum"][0]
     if schema["type"] == "object":
         return {key: filled(part) for key, part in schema["properties"].items()}
-    return {"array": [], "string": "Some words.", "integer": 70, "number": 1, "boolean": False}[
+    if schema["type"] == "string":
+        return " ".join(["Some words."] * (1 + schema.get("minLength", 0) // 11))
+    return {"array": [], "integer": 70, "number": 1, "boolean": False}[
         schema["type"]
     ]
 

@@ -22,7 +22,9 @@ def _quick(record: Record) -> str | None:
 
 def research(record: Record) -> Pass:
     spec, questions = record.spec, briefing.brief(record).research_questions
-    no_questions = "the brief turns on no current outside facts" if spec.frame else "there was no framing"
+    no_questions = "the brief turns on no current outside facts"
+    if spec.setup.small or not spec.frame:
+        no_questions = "no framer was asked whether outside facts matter"
     return _gate(
         spec.research,
         impossible=None if spec.setup.can_search else "there is no search tool",
