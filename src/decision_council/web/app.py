@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from decision_council.engine import Engine
@@ -15,7 +16,7 @@ from decision_council.errors import CouncilError, InputError
 from decision_council.intake import MAX_TEXT_BYTES
 from decision_council.runner.background import Dispatch
 from decision_council.settings import Settings
-from decision_council.web import api, verdict_api
+from decision_council.web import api, pages, verdict_api
 from decision_council.web.access import Access, Identify, exposed
 from decision_council.web.guard import Guard
 from decision_council.web.refusals import HANDLED, refuse
@@ -113,4 +114,6 @@ def create_app(
     for module in (api, verdict_api):
         app.include_router(module.routes, prefix="/api", dependencies=bearer)
     app.include_router(probes)
+    app.include_router(pages.routes)
+    app.mount("/static", StaticFiles(packages=[("decision_council.web", "static")]))
     return app

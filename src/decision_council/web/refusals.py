@@ -1,12 +1,16 @@
 """From an error to its status code and message."""
 
+from http import HTTPStatus
+
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from decision_council.errors import Conflict, InputError, NotFound, StorageError, TooLarge
+from decision_council.web.guard import PROBES
 from decision_council.web.room import Busy
+from decision_council.web.views import page
 
 # The first kind that fits decides.
 STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413, Busy: 429, InputError: 422, StorageError: 503}
@@ -34,4 +38,10 @@ def _explain(error: Exception) -> tuple[int, str]:
 def refuse(request: Request, error: Exception) -> Response:
     code, detail = _explain(error)
     headers = {**_HEADERS.get(code, {}), **(getattr(error, "headers", None) or {})}
+    # A foreign host gets no page, since it could not load the page's styles.
+    if request.method == "GET" and code != 403 and not request.scope["path"].startswith(("/api/", *PROBES)):
+        name = "sign_in" if code == 401 else "problem"
+        shown = page(request, name, code, heading=HTTPStatus(code).phrase, detail=detail)
+        shown.headers.update(headers)
+        return shown
     return JSONResponse({"detail": detail}, code, headers)

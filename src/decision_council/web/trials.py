@@ -26,10 +26,13 @@ class Trials:
             counted == run != each for counted, each in self.room.under_way(owner)
         )
 
-    def _begin(self, run: str, owner: str) -> tuple[list[str], int] | None:
+    def unfinished(self, run: str) -> bool:
         """A verdict is tested once, so asking again pays only for reruns that failed."""
         found = self.engine.record(run).stress
-        if self.under_way(run, owner) or (found and not stress.failed(found)):
+        return not found or bool(stress.failed(found))
+
+    def _begin(self, run: str, owner: str) -> tuple[list[str], int] | None:
+        if self.under_way(run, owner) or not self.unfinished(run):
             return None
         plan = self.plan(run)
         self.room.check_room(owner)

@@ -38,6 +38,8 @@ def _download(text: str, name: str, media_type: str) -> Response:
 @routes.get("/runs/{run}/stress")
 def price_stress_test(run: Run, trials: TheTrials) -> Price:
     """What a stress test would take. Nothing is sent to a model."""
+    if not trials.unfinished(run):
+        return Price(calls=0, cost=0)
     plan = trials.plan(run)
     return Price(calls=plan.calls, cost=plan.cost)
 
