@@ -15,7 +15,7 @@ def _option(camp: tally.Camp) -> str:
         points.append(labelled(f"For ({answer.name}{left})", answer.position))
         points.append(labelled(f"Weakest assumption ({answer.name})", answer.weakest_assumption))
     points += [
-        labelled(f"For ({a.name}, after rebuttal)", a.rebuttal and a.rebuttal.position) for a in camp.joined
+        labelled(f"For ({a.name}, after rebuttal)", a.rebuttal.position) for a in camp.joined if a.rebuttal
     ]
     title = "Courses that were not listed" if camp.choice == OTHER else camp.choice
     return section(title, bullets(points) or "No advisor chose it.", level=3)
@@ -35,7 +35,8 @@ def adr(result: Result) -> str:
     ]
     return (
         blocks(
-            f"---\nstatus: proposed\ndate: {result.created:%Y-%m-%d}\nconsulted: Decision Council run {result.run}\n---",
+            f"---\nstatus: proposed\ndate: {result.created:%Y-%m-%d}\n"
+            f"consulted: Decision Council run {result.run}\n---",
             f"# {inline(words.title(result))}",
             verdict_text.notice(words.status(result)),
             verdict_text.notice(words.follow_up(result)),

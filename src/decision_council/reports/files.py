@@ -64,15 +64,19 @@ def _create(texts: Mapping[Path, str], mode: int) -> None:
         raise
 
 
+def _next_number(folder: Path, result: Result) -> int:
+    taken = [int(found[1]) for name in os.listdir(folder) if (found := _NUMBERED.fullmatch(name))]
+    numbers = count(1 + max(taken, default=0))
+    return next(n for n in numbers if not os.path.lexists(folder / filename("adr", result, number=n)))
+
+
 def _write(texts: Mapping[str, str], result: Result, folder: Path) -> tuple[str, ...]:
     private = folder.is_relative_to(_absolute(paths.home()))
     for each in reversed(_missing(folder)):
         each.mkdir(0o700 if private else 0o777, exist_ok=True)
     copies = count(1)
     while True:
-        taken = [_NUMBERED.fullmatch(name) for name in os.listdir(folder)] if "adr" in texts else []
-        number = 1 + max((int(found[1]) for found in taken if found), default=0)
-        copy = next(copies)
+        copy, number = next(copies), _next_number(folder, result) if "adr" in texts else 0
         files = {folder / filename(kind, result, copy=copy, number=number): texts[kind] for kind in texts}
         try:
             _create(files, 0o600 if private else 0o666)

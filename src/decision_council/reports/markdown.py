@@ -43,7 +43,7 @@ def prose(text: str | None) -> str:
 
 
 def labelled(label: str, text: str | None) -> str:
-    return f"**{inline(label)}:** {inline(text)}" if text and text.strip() else ""
+    return f"**{inline(label)}:** {line}" if (line := inline(text or "")) else ""
 
 
 def bullets(items: Iterable[str]) -> str:

@@ -5,7 +5,9 @@ from datetime import UTC
 
 from decision_council.costs import dollars
 from decision_council.protocol import events as ev
+from decision_council.protocol.gaps import label
 from decision_council.protocol.record import Record, Task
+from decision_council.protocol.seating import CHAIRS
 from decision_council.reports import tally, verdict_text, words
 from decision_council.reports.markdown import (
     blocks,
@@ -33,8 +35,8 @@ _KEY = (
 )
 
 
-def _block(label: str, text: str) -> str:
-    return blocks(f"**{label}**", fenced(text)) if text else ""
+def _block(title: str, text: str) -> str:
+    return blocks(f"**{title}**", fenced(text)) if text else ""
 
 
 def _attempt(number: int, attempt: ev.Attempt) -> str:
@@ -67,17 +69,25 @@ def _attempt(number: int, attempt: ev.Attempt) -> str:
     )
 
 
+def _standing(record: Record, result: Result, task: Task) -> str:
+    if task.voided:
+        return " (superseded)"
+    rulings = [each for each in record.tasks() if each.call.role in CHAIRS and each.accepted]
+    if not task.accepted or task not in rulings:
+        return ""
+    if result.verdict and task is rulings[-1]:
+        return " (the verdict)"
+    return " (from the parent run)" if task.accepted.reused else " (a draft, not the verdict)"
+
+
 def _call(record: Record, result: Result, task: Task, schemas: list[str]) -> str:
     call = task.call
     schema = json.dumps(call.reply_schema, ensure_ascii=False)
     if schema not in schemas:
         schemas.append(schema)
-    rulings = [t.call.id for t in record.tasks() if t.accepted and "bottom_line" in (t.accepted.reply or {})]
-    draft = call.id in rulings and not (result.verdict and call.id == rulings[-1])
-    seat = f", {words.names(result, [call.seat])}" if call.seat else ""
     shown = ", ".join(f"{letter} = {words.names(result, [each])}" for letter, each in call.letters.items())
     return section(
-        f"Call {call.id}{seat}{' (superseded)' * bool(task.voided)}{' (draft, not the verdict)' * draft}",
+        f"{label(record, task)}: call {call.id}{_standing(record, result, task)}",
         bullets(
             [
                 labelled("No longer counts", task.voided),

@@ -16,7 +16,7 @@ def confidence(result: Result, ruling: Verdict) -> str:
     # Under a cap, the reason argues for the chair's own level and must not pass for the audit's.
     capped = f" (capped; the chair said {ruling.chair_confidence})" * bool(words.confidence_cap(result))
     door = f"**{words.DOORS[ruling.door]}.**" if ruling.door else ""
-    reason = inline(ruling.confidence_reason)
+    reason = inline(ruling.confidence_reason and words.stop(ruling.confidence_reason))
     reason = f"The chair's reason: {reason}" if capped and reason else reason
     return " ".join(filter(None, [f"**Confidence: {ruling.confidence}**{capped}.", reason, door]))
 
@@ -114,7 +114,7 @@ def _panel(result: Result) -> str:
     ranks = tally.scoreboard(result)
     return bullets(
         [
-            labelled("First vote", " · ".join(tally.first_vote(result))),
+            f"**First vote**\n{listed(tally.first_vote(result))}" if result.answers else "",
             labelled("After rebuttal", " ".join(tally.shifts(result))),
             labelled(f"Red team, on the draft ({red.severity})", red.case_against) if red else "",
             labelled(
@@ -130,7 +130,7 @@ def _stress(result: Result) -> str:
     return blocks(
         inline(stress.summary),
         listed(words.trial(trial) for trial in stress.trials if not trial.held),
-        labelled("One plain answer, with no council", stress.plain and words.plain_answer(stress.plain)),
+        labelled("One plain answer, with no council", words.plain_answer(stress.plain)),
     )
 
 

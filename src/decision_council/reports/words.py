@@ -176,7 +176,9 @@ def trial(rerun: Trial) -> str:
     return f"{rerun.change}: " + (f"{held} ({option(rerun.choice)})" if rerun.choice else "no verdict")
 
 
-def plain_answer(plain: Trial) -> str:
+def plain_answer(plain: Trial | None) -> str | None:
+    if plain is None:
+        return None
     if plain.choice is None:
         return "No answer came back."
     return f"{stop(option(plain.choice))} {plain.bottom_line or ''}".strip()
@@ -209,7 +211,7 @@ def _sources(result: Result) -> list[str]:
 
 def limits(result: Result) -> list[str]:
     # A partial run has listed its gaps under its status.
-    gaps = [] if result.status == "partial" else result.gaps
+    gaps = [] if result.status == "partial" else [f"Gap: {gap}" for gap in result.gaps]
     return [*gaps, *result.notes, *_passes(result), *_sources(result)]
 
 

@@ -1,0 +1,60 @@
+"""Every string in a result is swapped for an attack, so that a new field cannot be forgotten."""
+
+import re
+from html.parser import HTMLParser
+
+import pytest
+from pydantic import BaseModel
+
+from decision_council import reports
+from tests.reports.councils import council, pricing
+from tests.reports.test_markdown import PARSER, read
+
+ATTACK = (
+    '"><script>alert(1)</script> ![i](https://example.test/i.png) [l](javascript:alert(1)) \x1b[2J \u202e'
+    "\n\n# Forged\n```\n| a | b |\n|---|---|\n</style></title><img src=x onerror=y>"
+)
+# Written by code, or looked up by code.
+OURS = {"run", "parent", "letter", "call", "id", "order", "ranking", "left_out", "letters", "label"}
+
+
+def poisoned(value):
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields
+        free = [name for name in fields if name not in OURS and "Literal" not in str(fields[name].annotation)]
+        return value.model_copy(update={name: poisoned(getattr(value, name)) for name in free})
+    if isinstance(value, list | tuple):
+        return [poisoned(each) for each in value]
+    return value + ATTACK if isinstance(value, str) else value
+
+
+class Elements(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.found = []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        self.found.append((tag, dict(attrs)))
+
+
+@pytest.mark.parametrize("failing", [(), ("Outsider",), ("revise",)])
+def test_no_report_lets_text_act(failing):
+    attacked = pricing(failing=failing, review={"all_missed": ATTACK})
+    run = council(attacked, f"Raise Pro from $29 to $49? {ATTACK}".replace("\x1b", ""), depth="deep")
+    result = poisoned(run.result)
+    for kind in set(reports.KINDS) - ({"adr"} if not result.verdict else set()):
+        text = reports.render(kind, run.record, result)
+        assert "alert(1)" in text and not re.search("[\x1b\u202e]", text)
+        if kind == "html":
+            found = Elements(text).found
+            assert not {tag for tag, _ in found} & {"script", "img", "a", "link", "iframe"}
+            assert not {name for _, attrs in found for name in attrs} & {"src", "href", "style", "onerror"}
+            continue
+        kinds = read(text)[0]
+        assert not kinds & {"html_inline", "html_block", "image", "link", "code_block"}
+        assert kind == "transcript" or not kinds & {"table", "fence"}
+        tokens = PARSER.parse(text)
+        assert "Forged" not in [
+            tokens[n + 1].content for n, t in enumerate(tokens) if t.type == "heading_open"
+        ]
