@@ -69,12 +69,9 @@ def _notes(found: Findings) -> list[str]:
     return notes
 
 
-def _steadiness(arm: Arm) -> dict[str, str]:
-    cells = {"Pull of the leaning": _points(arm.pull)} if arm.pull else {}
-    for variant, flips in arm.flips.items():
-        beyond = f"; {_points(flips.beyond_rerun)}" if flips.beyond_rerun else ""
-        cells[f"Flips: {variant}"] = f"{flips.rate:.0%}{beyond}"
-    return cells
+def _sway(arm: Arm) -> dict[str, str]:
+    beyond = {f"Extra flips: {variant}": flips.beyond_rerun for variant, flips in arm.flips.items()}
+    return {title: _points(gap) for title, gap in {"Pull of the leaning": arm.pull, **beyond}.items() if gap}
 
 
 def _sections(found: Findings) -> list[Section]:
@@ -107,10 +104,15 @@ def _sections(found: Findings) -> list[Section]:
             ],
         ),
         *section(
-            "Steadiness",
-            "Pull is the accuracy, in points, lost when the asker leans the wrong way instead of the right way. "
-            "A flip is a choice unlike the neutral question's: its rate, then the points beyond a plain rerun's.",
-            [_steadiness(arm) for arm in found.arms],
+            "Flips",
+            "How often the choice differs from the neutral question's. The rerun's rate is noise alone.",
+            [{name: f"{flips.rate:.0%}" for name, flips in arm.flips.items()} for arm in found.arms],
+        ),
+        *section(
+            "Sway, in points",
+            "Pull is the accuracy lost when the asker leans the wrong way instead of the right way. "
+            "Extra flips are those beyond the rerun's.",
+            [_sway(arm) for arm in found.arms],
         ),
         *section(
             "Spent on one question",

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from decision_council import intake
-from decision_council.context.text import decode
+from decision_council.context.text import decode, tidy
 from decision_council.errors import InputError, TooLarge
 from decision_council.evals.items import MAX_ITEMS, Item
 from decision_council.protocol.briefing import tidy_options
@@ -28,7 +28,7 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _word(value: Any, what: str) -> str:
     if not isinstance(value, str | int | float):
         raise InputError(f"the {what} is missing, or is not text.")
-    return intake.checked_text(str(value), what)
+    return intake.checked_text(tidy(str(value)), what)
 
 
 def _options(given: Any) -> tuple[str, ...]:
