@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from datetime import timedelta
 
 from decision_council.engine import Engine
 from decision_council.errors import StorageError
@@ -22,7 +23,12 @@ class Handover:
         async with self.temporal.client() as client:
             queue = self.temporal.queue
             await client.start_workflow(
-                "council", run, id=f"{queue}-{run}", task_queue=queue, start_signal="wake"
+                "council",
+                run,
+                id=f"{queue}-{run}",
+                task_queue=queue,
+                start_signal="wake",
+                task_timeout=timedelta(seconds=5),
             )
 
     async def launch(self, run: str) -> None:

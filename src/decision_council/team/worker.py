@@ -31,8 +31,9 @@ async def work_until(stop: asyncio.Event, engine: Engine, router: Router, calls:
             # The sandbox would import the package anew for every run, to guard a workflow that does no I/O.
             workflow_runner=UnsandboxedWorkflowRunner(),
             max_concurrent_activities=calls,
-            # Each poll that a frozen worker leaves open can swallow one more task for a heartbeat's timeout.
-            activity_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
+            # Each poll that a frozen worker leaves open can swallow one more task until that times out.
+            activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+            workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
             # Otherwise the worker that has a run's workflow would take most of its calls too.
             disable_eager_activity_execution=True,
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),

@@ -9,7 +9,8 @@ from typing import Any
 from temporalio import workflow
 from temporalio.common import RetryPolicy
 
-HEARTBEAT_TIMEOUT = timedelta(seconds=15)
+# A worker that goes silent with its connection open costs this twice: its last poll takes the retry too.
+HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 _RETRY = RetryPolicy(maximum_interval=timedelta(seconds=5))
 
 
