@@ -61,7 +61,8 @@ class Options(TypedDict, total=False):
 def _spec(question: str, given: Options) -> Spec:
     own = ("options", "context", "save", "out")
     chosen = settings.load(**{key: value for key, value in given.items() if key not in own})
-    files, options, save = given.get("context") or (), given.get("options") or (), given.get("save") or ()
+    files, options, save = given.get("context") or (), given.get("options") or (), given.get("save")
+    save = save or (["verdict"] if given.get("out") else [])
     kinds = reports.check(
         [save] if isinstance(save, str) else save, out := Path(given.get("out") or ".").absolute()
     )
@@ -77,7 +78,9 @@ def _spec(question: str, given: Options) -> Spec:
     )
     choice.check_keys(spec.setup)
     if spec.setup.max_cost is not None:
-        costs.check_limit(costs.estimate(spec).cost, spec.setup.max_cost)
+        costs.check_limit(cost := costs.estimate(spec).cost, spec.setup.max_cost)
+        if cost is None:
+            log.warning(costs.UNENFORCEABLE)
     log.info(choice.describe(spec.setup))
     return spec.model_copy(update={"setup": prepared(spec.setup, log.warning)})
 
@@ -111,6 +114,8 @@ async def aconvene(question: str, **options: Unpack[Options]) -> Result:
         engine = shared.engine
         run = await asyncio.to_thread(engine.start, spec)
         await drive(engine, shared.router, run)
+        if costs.uncounted(await asyncio.to_thread(engine.record, run)):
+            log.warning(costs.UNENFORCEABLE)
         return await asyncio.to_thread(reports.conclude, engine, run)
 
 

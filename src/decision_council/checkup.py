@@ -9,7 +9,10 @@ from decision_council.engine import Engine
 from decision_council.journal.sqlite import SqliteJournal
 from decision_council.models.router import Router
 from decision_council.protocol.base import Frozen
+from decision_council.protocol.lenses import built_in
+from decision_council.protocol.record import Record
 from decision_council.protocol.spec import Setup
+from decision_council.research import SearchError, search
 from decision_council.runner import drive
 from decision_council.settings import Settings
 
@@ -24,15 +27,35 @@ class Check(Frozen):
     detail: str
 
 
+def _check(record: Record, model: str, role: str) -> Check:
+    attempts = [attempt for attempt in record.attempts if attempt.model == model]
+    tried = [attempt for attempt in attempts if record.task(attempt.call).call.role == role]
+    if good := next((attempt for attempt in tried if attempt.outcome == "accepted"), None):
+        return Check(model=model, role=role, ok=True, detail=f"replied in {good.seconds:.1f} s")
+    errors = [attempt.error for attempt in tried or attempts if attempt.failure and attempt.error]
+    detail = errors[-1] if errors else "not reached, as an earlier step failed"
+    return Check(model=model, role=role, ok=False, detail=detail)
+
+
+async def _check_search(address: str) -> Check:
+    try:
+        await search(address, ["bakery opening hours"])
+    except SearchError as error:
+        return Check(model="SearXNG", role="search", ok=False, detail=str(error))
+    return Check(model="SearXNG", role="search", ok=True, detail="gave results")
+
+
 async def examine(settings: Settings, setup: Setup) -> list[Check]:
     """A small council in a throwaway journal. A model fails even if another stood in for it."""
+    # Refuses whatever would stop a real run before its first call.
+    intake.build(_QUESTION, settings, setup)
     roles = {
         "frame": setup.models[:1],
         "answer": setup.models,
-        "review": setup.reviewer_models or setup.models,
+        "review": () if setup.small else setup.reviewer_models or setup.models,
         "chair": (setup.chair or setup.models[0],),
     }
-    seats = [lens.id for lens in intake.panel(settings)[0]][: max(2, *map(len, roles.values()))]
+    seats = [lens.id for lens in built_in()][: max(2, *map(len, roles.values()))]
     sample = Settings(
         seats=tuple(seats),
         depth="quick" if setup.small else "standard",
@@ -41,7 +64,6 @@ async def examine(settings: Settings, setup: Setup) -> list[Check]:
         moderator="off",
         fact_check="off",
     )
-    checks: dict[tuple[str, str], Check] = {}
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         engine = Engine(SqliteJournal(Path(folder)))
         run = engine.start(
@@ -50,23 +72,7 @@ async def examine(settings: Settings, setup: Setup) -> list[Check]:
         async with aclosing(Router()) as router:
             await drive(engine, router, run)
         record = engine.record(run)
-    for role, models in roles.items():
-        for model in models if role != "review" or not setup.small else ():
-            tried = [
-                a
-                for task in record.tasks()
-                if task.call.role == role
-                for a in task.attempts
-                if a.model == model
-            ]
-            good = next((attempt for attempt in tried if attempt.outcome == "accepted"), None)
-            errors = [a.error for a in tried or record.attempts if a.model == model and a.error]
-            detail = (
-                f"replied in {good.seconds:.1f} s"
-                if good
-                else errors[-1]
-                if errors
-                else "not reached, as an earlier step failed"
-            )
-            checks[model, role] = Check(model=model, role=role, ok=good is not None, detail=detail)
-    return list(checks.values())
+    checks = [
+        _check(record, model, role) for role, models in roles.items() for model in dict.fromkeys(models)
+    ]
+    return checks + ([await _check_search(setup.searxng_url)] if setup.searxng_url else [])

@@ -1,18 +1,19 @@
 """What a run is likely to cost, and who would receive which text, before anything is sent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from decision_council.errors import InputError
 from decision_council.models import names, prices
 from decision_council.protocol import panel
 from decision_council.protocol.base import Frozen, LeftOut
-from decision_council.protocol.events import Call, Started
+from decision_council.protocol.events import Attempt, Call, Started
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.seating import candidates
 from decision_council.protocol.spec import Spec
 
 CHARACTERS_PER_TOKEN = 4
+UNENFORCEABLE = "--max-cost cannot be enforced: a model's price or token count is unknown."
 # Rough tokens a call: instructions and brief; more for each seat; reply, with room for hidden reasoning.
 _TOKENS = {
     "frame": (800, 0, 900),
@@ -28,6 +29,14 @@ _TOKENS = {
     "reconsider": (4000, 900, 4000),
 }
 _OTHERWISE = (1000, 0, 1000)
+_RECEIVES = {
+    "mirror": [],
+    "frame": [],
+    "research": ["factual questions"],
+    "answer": ["the brief"],
+    "solo": ["the brief"],
+    "fact_check": ["claims to check"],
+}
 _WITH_ATTACHMENTS = ("frame", "answer", "review", "chair", "revise", "verify", "reconsider", "solo")
 _WITH_QUESTION = ("mirror", "frame", "chair", "revise", "reconsider", "solo")
 
@@ -96,6 +105,13 @@ def _roles(record: Record) -> list[tuple[str, int, bool]]:
     ]
 
 
+def _model(record: Record, role: str, slot: int) -> str:
+    models = candidates(record, Call(role=role, slot=slot, text="", reply_schema={}))
+    # No chair has drafted yet, so seating cannot know whom the red team will avoid.
+    avoided = _model(record, "chair", 0) if role == "red_team" else None
+    return min(models, key=lambda model: model == avoided)
+
+
 def estimate(spec: Spec, reused: Iterable[str] = ()) -> Estimate:
     """`reused` names roles whose calls come from a parent run."""
     record = Record("", [Started(at=datetime.now(UTC), spec=spec)])
@@ -106,16 +122,11 @@ def estimate(spec: Spec, reused: Iterable[str] = ()) -> Estimate:
             *(spec.notes if role == "frame" else ()),
         ]
         asked = role in _WITH_QUESTION or (not spec.frame and role != "fact_check")
-        rest = {"research": ["factual questions"], "fact_check": ["claims to check"], "frame": []}.get(
-            role, ["the brief"]
-        )
+        rest = _RECEIVES.get(role, ["the brief", "earlier replies"])
         fixed, per_seat, written = _TOKENS.get(role, _OTHERWISE)
         characters = len(spec.question) * asked + sum(len(file.text) for file in files)
         read = fixed + per_seat * seats + characters // CHARACTERS_PER_TOKEN
-        models = [
-            candidates(record, Call(role=role, slot=slot, text="", reply_schema={}))[0]
-            for slot in range(0 if role in reused else count)
-        ]
+        models = [_model(record, role, slot) for slot in range(0 if role in reused else count)]
         for model in dict.fromkeys(models):
             calls, each = models.count(model), price(model, read, written)
             plan.append(
@@ -150,20 +161,30 @@ def check_limit(cost: float | None, limit: float | None) -> None:
         )
 
 
-def overrun(record: Record, tasks: list[Task]) -> str | None:
-    """Why these calls may not be made, if they are likely to pass the run's limit."""
+def _likely(task: Task, model: str) -> float:
+    written = _TOKENS.get(task.call.role, _OTHERWISE)[2]
+    return price(model, len(task.prompt) // CHARACTERS_PER_TOKEN, written) or 0
+
+
+def _spent(record: Record, attempt: Attempt) -> float:
+    """A reply that came without token counts was not free, so it counts as estimated."""
+    if not attempt.usage or attempt.reused:
+        return 0
+    return attempt.usage.cost or _likely(record.task(attempt.call), attempt.model or "")
+
+
+def uncounted(record: Record) -> bool:
+    """Whether a limited run got a reply without token counts from a model that has a price."""
+    blind = {each.model or "" for each in record.attempts if each.usage and each.usage.cost is None}
+    return record.spec.setup.max_cost is not None and any(price(model, 1000, 1000) for model in blind)
+
+
+def overrun(record: Record, tasks: list[Task], models: Sequence[str] = ()) -> str | None:
+    """Why these calls may not be made, if likely to pass the run's limit. `models` would take them."""
     if (limit := record.spec.setup.max_cost) is None:
         return None
-    spent = sum(each.usage.cost or 0 for each in record.attempts if each.usage and not each.reused)
-    coming = sum(
-        price(
-            candidates(record, task.call)[0],
-            len(task.prompt) // CHARACTERS_PER_TOKEN,
-            _TOKENS.get(task.call.role, _OTHERWISE)[2],
-        )
-        or 0
-        for task in tasks
-    )
+    spent = sum(_spent(record, attempt) for attempt in record.attempts)
+    coming = sum(map(_likely, tasks, models or [candidates(record, task.call)[0] for task in tasks]))
     if spent + coming <= limit:
         return None
     return (
@@ -175,10 +196,6 @@ def overrun(record: Record, tasks: list[Task]) -> str | None:
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
-    return (
-        f"${amount:,.2f}"
-        if amount >= 0.01 or amount == 0
-        else f"${amount:.2g}"
-        if amount >= 0.0001
-        else "under $0.0001"
-    )
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:.2g}" if 0 < amount < 0.01 else f"${amount:,.2f}"

@@ -1,5 +1,6 @@
 """Turns what a user asks for into a run's spec, and refuses bad input before anything is paid for."""
 
+import os
 import secrets
 from collections.abc import Sequence
 from datetime import date
@@ -45,8 +46,20 @@ def _options(given: Sequence[str]) -> tuple[str, ...]:
     return tuple(options)
 
 
+def _path(name: str) -> Path:
+    return Path(os.path.expanduser(name))
+
+
 def _lens(path: Path) -> Lens:
-    (file,), _ = context.attach([path], MAX_LENS_CHARS)
+    if path.suffix.lower() not in LENS_SUFFIXES or os.path.isdir(path):
+        raise InputError(f"The lens {path} is neither a .md or .txt file nor, in `lenses`, a folder of them.")
+    try:
+        (file,), _ = context.attach([path], MAX_LENS_CHARS)
+    except TooLarge:
+        size = path.stat().st_size
+        raise TooLarge(
+            f"The lens {path} is {size:,} bytes; the limit is {MAX_LENS_CHARS:,} characters."
+        ) from None
     lens = parse_lens(path.stem, file.text)
     if not lens.text or not lens.id:
         raise InputError(f"The lens {path} needs a name, and some text under it.")
@@ -56,27 +69,31 @@ def _lens(path: Path) -> Lens:
 def _lens_files(settings: Settings) -> list[Path]:
     own = paths.config() / "lenses"
     files = []
-    for place in [*([own] if own.is_dir() else []), *map(Path, settings.lenses)]:
+    for place in [*([own] if own.is_dir() else []), *map(_path, settings.lenses)]:
+        if not os.path.isdir(place):
+            files.append(place)
+            continue
         # A link in a cloned folder could point at any private file.
-        inside = [
+        files += [
             p
-            for p in sorted(place.glob("*"))
-            if p.suffix in LENS_SUFFIXES and (place == own or not p.is_symlink())
+            for p in sorted(place.glob("[!.]*"))
+            if p.suffix.lower() in LENS_SUFFIXES and (place == own or not p.is_symlink())
         ]
-        files += inside if place.is_dir() else [place]
     return files
 
 
 def panel(settings: Settings) -> tuple[tuple[Lens, ...], tuple[str, ...]]:
     """Every lens that could sit, and the seats that were named. A user's lens replaces ours of the same name."""
-    named_files = {name: _lens(Path(name)) for name in settings.seats if name.endswith(LENS_SUFFIXES)}
+    if len(settings.seats) > MAX_SEATS:
+        raise TooLarge(f"{len(settings.seats)} seats were named; the limit is {MAX_SEATS}.")
+    named_files = {
+        name: _lens(_path(name)) for name in settings.seats if name.lower().endswith(LENS_SUFFIXES)
+    }
     known = {
         lens.id: lens for lens in (*built_in(), *map(_lens, _lens_files(settings)), *named_files.values())
     }
     by_name = {seat_id(lens.name): lens.id for lens in known.values()} | {key: key for key in known}
     seats = []
-    if len(settings.seats) > MAX_SEATS:
-        raise TooLarge(f"{len(settings.seats)} seats were named; the limit is {MAX_SEATS}.")
     for name in settings.seats:
         seat = named_files[name].id if name in named_files else by_name.get(seat_id(name))
         if seat is None:
@@ -101,7 +118,7 @@ def build(
     **fields: Any,
 ) -> Spec:
     """`workspace` is scanned if given. `fields` are further fields of the spec."""
-    question = checked_text(question, "question")
+    question, options = checked_text(question, "question"), _options(options)
     lenses, seats = panel(settings)
     quick = (settings.depth or ("quick" if setup.small else "")) == "quick"
     size = len(seats) or (len(QUICK) if quick else len(STANDARD) + 2 * (settings.depth == "deep"))
@@ -119,7 +136,7 @@ def build(
         lenses=lenses,
         seats=seats,
         setup=setup,
-        options=_options(options),
+        options=options,
         attachments=tuple(attachments),
         notes=tuple(notes),
         left_out=tuple(left_out),

@@ -18,6 +18,7 @@ commands = typer.Typer()
 
 def _how(engine: "Engine", run: str, quiet: bool, **flags: Any) -> "Resumed":
     """An outside agent keeps its run unless a model is named."""
+    from decision_council import costs
     from decision_council.cli import running
     from decision_council.models import choice
     from decision_council.protocol.events import Resumed
@@ -25,7 +26,12 @@ def _how(engine: "Engine", run: str, quiet: bool, **flags: Any) -> "Resumed":
     spec = engine.record(run).spec
     if spec.driver == "agent" and not flags["models"]:
         return Resumed(setup=spec.setup, driver="agent")
-    return Resumed(setup=running.ready(choice.amend(spec.setup, flags), quiet), driver="process")
+    setup = running.ready(choice.amend(spec.setup, flags), quiet)
+    if setup.max_cost is not None and any(
+        costs.price(name, 1000, 1000) is None for name in setup.every_model
+    ):
+        output.notice(costs.UNENFORCEABLE)
+    return Resumed(setup=setup, driver="process")
 
 
 def _go_on(engine: "Engine", run: str, as_json: bool, quiet: bool) -> NoReturn:
@@ -56,13 +62,15 @@ def resume(
 ) -> None:
     """Carry on with a run, paying for no finished call again."""
     from decision_council import intake
+    from decision_council.cli import running
     from decision_council.protocol.planner import Finished
 
     engine = output.open_engine()
     run = engine.find(run)
     if isinstance(engine.next(run), Finished) and answer is None:
         output.notice(f"Run {run} has finished. To redo one of its calls, use `council replace`.", quiet)
-        output.finish(engine.result(run), as_json)
+        # It may have been killed between its last call and writing its files.
+        running.conclude(engine, run, as_json=as_json, quiet=quiet)
     access = {"base_url": base_url, "api_key_env": api_key_env, "timeout": timeout, "max_cost": max_cost}
     how = _how(engine, run, quiet, models=model, reviewer_models=reviewer, chair=chair, **access)
     with engine.journal.hold(run):
@@ -83,9 +91,11 @@ def followup(
     ] = None,
     disagree: Annotated[str | None, typer.Option(metavar="TEXT", help="An objection for the chair.")] = None,
     model: o.Models = None,
+    reviewer: o.Reviewers = None,
     chair: o.Chair = None,
     base_url: o.BaseUrl = None,
     api_key_env: o.ApiKeyEnv = None,
+    timeout: o.Timeout = None,
     max_cost: o.MaxCost = None,
     dry_run: o.DryRun = False,
     save: o.Save = None,
@@ -114,13 +124,8 @@ def followup(
     )
     if spec.driver == "agent" and not model and not dry_run:
         running.conclude(engine, engine.start(spec, inherited), as_json=as_json, quiet=quiet)
-    flags = {
-        "models": model,
-        "chair": chair,
-        "base_url": base_url,
-        "api_key_env": api_key_env,
-        "max_cost": max_cost,
-    }
+    access = {"base_url": base_url, "api_key_env": api_key_env, "timeout": timeout, "max_cost": max_cost}
+    flags = {"models": model, "reviewer_models": reviewer, "chair": chair, **access}
     spec = spec.model_copy(update={"setup": choice.amend(spec.setup, flags), "driver": "process"})
     if dry_run:
         running.dry_run(spec, as_json)
@@ -135,7 +140,11 @@ def replace(
     ],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept in the transcript.")],
     model: o.Models = None,
+    reviewer: o.Reviewers = None,
     chair: o.Chair = None,
+    base_url: o.BaseUrl = None,
+    api_key_env: o.ApiKeyEnv = None,
+    timeout: o.Timeout = None,
     max_cost: o.MaxCost = None,
     as_json: o.Json = False,
     quiet: o.Quiet = False,
@@ -145,7 +154,8 @@ def replace(
 
     engine = output.open_engine()
     run = engine.find(run)
-    how = _how(engine, run, quiet, models=model, chair=chair, max_cost=max_cost)
+    access = {"base_url": base_url, "api_key_env": api_key_env, "timeout": timeout, "max_cost": max_cost}
+    how = _how(engine, run, quiet, models=model, reviewer_models=reviewer, chair=chair, **access)
     with engine.journal.hold(run):
         engine.replace(run, call, intake.checked_text(reason, "reason"), how)
     _go_on(engine, run, as_json, quiet)

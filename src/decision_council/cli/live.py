@@ -32,35 +32,37 @@ def _gist(record: Record, call: CallState) -> str:
     return next((reply[key] for key in keys if key in reply), "")
 
 
+def _cause(error: str) -> str:
+    """A row has room for the provider's own words only. The result gives the whole message."""
+    return re.sub(r"^.*? Provider \((HTTP \d+)\)", r"\1", error)
+
+
 class Progress:
     def __init__(self, engine: Engine, run: str) -> None:
         self.engine, self.run = engine, run
         self.drafts: dict[str, str] = {}
         self._began: dict[str, float] = {}
         self._spinner = Spinner("dots", style="cyan")
-        self._told: set[tuple[str, str, str | None]] = {
-            (call.id, call.state, call.error)
-            for call in call_states(engine.record(run))
-            if call.state != "open"
-        }
+        calls = call_states(engine.record(run))
+        self._earlier = {call.id for call in calls if call.state != "open"}
+        self._told = {(call.id, call.state, call.error) for call in calls}
 
     def _table(self, console: Console) -> Table:
-        record = self.engine.record(self.run)
+        record, now = self.engine.record(self.run), monotonic()
         table = Table.grid(padding=(0, 1), expand=True)
         table.add_column(width=1)
-        table.add_column(no_wrap=True)
-        table.add_column(justify="right")
+        table.add_column(no_wrap=True, min_width=16)
+        table.add_column(justify="right", min_width=4)
         table.add_column(ratio=1, no_wrap=True, overflow="ellipsis")
-        for call in call_states(record)[-(console.height - 2) :]:
+        calls = [call for call in call_states(record) if call.id not in self._earlier]
+        for call in calls[-max(console.height - 2, 1) :]:
             seconds = call.seconds or 0
             mark: Text | Spinner = Text("✓", "green") if call.state == "returned" else Text("✗", "red")
-            detail = call.error or _gist(record, call)
+            detail = _cause(call.error) if call.error else _gist(record, call)
             if call.state == "open":
-                mark, seconds = self._spinner, monotonic() - self._began.setdefault(call.id, monotonic())
+                mark, seconds = self._spinner, now - self._began.setdefault(call.id, now)
                 written = " ".join(draft_text(self.drafts.get(call.id, "")).split())
-                detail = written[-max(console.width - 36, 10) :] or (
-                    f"retrying: {call.error}" if call.error else ""
-                )
+                detail = f"retrying: {detail}" if call.error else written[-max(console.width - 36, 10) :]
             line = Text(re.sub(r"\s+", " ", visible(detail)), "red" if call.state == "failed" else "dim")
             table.add_row(mark, Text(visible(call.label)), Text(f"{seconds:.0f}s", "dim"), line)
         return table
@@ -72,9 +74,8 @@ class Progress:
                 if call.state == "returned":
                     notice(f"{call.label}: done in {call.seconds or 0:.1f} s")
                 elif call.error:
-                    notice(
-                        f"{call.label}: {'failed' if call.state == 'failed' else 'an attempt failed'}. {call.error}"
-                    )
+                    what = "failed" if call.state == "failed" else "an attempt failed"
+                    notice(f"{call.label}: {what}. {call.error}")
 
     async def show(self, work: Awaitable[None]) -> None:
         task = asyncio.ensure_future(work)

@@ -1,7 +1,9 @@
 """Results go to standard output and all else to standard error. No text reaches either with live escapes."""
 
 import json
+import shutil
 import sys
+import textwrap
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
@@ -27,13 +29,26 @@ def interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def _wrapped(text: str) -> str:
+    if not sys.stderr.isatty():
+        return text
+    width = shutil.get_terminal_size().columns
+    fill = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False).fill
+    return "\n".join(map(fill, text.split("\n")))
+
+
 def notice(text: str, quiet: bool = False) -> None:
     if not quiet:
-        print(visible(text), file=sys.stderr, flush=True)
+        # Other notices hold paths and commands, which must stay in one piece to be copied.
+        print(
+            _wrapped(visible(text)) if text.startswith("Error:") else visible(text),
+            file=sys.stderr,
+            flush=True,
+        )
 
 
 def prompt(text: str) -> str:
-    print(visible(text), end=" ", file=sys.stderr, flush=True)
+    print(_wrapped(visible(text)), end=" ", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip()
 
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import aclosing
+from itertools import takewhile
 from typing import NoReturn
 
 import typer
@@ -12,11 +14,12 @@ from decision_council import costs, intake, paths, reports
 from decision_council.cli import output
 from decision_council.cli.output import notice
 from decision_council.engine import Engine
-from decision_council.errors import StorageError
+from decision_council.errors import CouncilError, StorageError
 from decision_council.models import choice
 from decision_council.models.router import Router, prepared
-from decision_council.protocol.events import Event
+from decision_council.protocol.events import Event, Saved
 from decision_council.protocol.spec import Setup, Spec
+from decision_council.result import Result
 from decision_council.runner import drive
 from decision_council.text import visible
 
@@ -34,7 +37,7 @@ def ready(setup: Setup, quiet: bool) -> Setup:
 def consent(calls: int, cost: float | None, limit: float | None, *, yes: bool, quiet: bool) -> None:
     costs.check_limit(cost, limit)
     if limit is not None and cost is None:
-        notice("--max-cost cannot be enforced: a model's price is unknown.")
+        notice(costs.UNENFORCEABLE)
     price = "the cost is unknown" if cost is None else f"about {costs.dollars(cost)}" if cost else "free"
     needs_a_yes = (cost or 0) > CONFIRM_ABOVE and output.interactive() and not yes
     notice(f"{calls} calls planned; {price}.", quiet and not needs_a_yes)
@@ -73,21 +76,24 @@ def dry_run(spec: Spec, as_json: bool) -> NoReturn:
             f"If the optional passes run: about {plan.most_calls} calls; cost: {costs.dollars(plan.most_cost)}."
         )
     if spec.setup.max_cost is not None and plan.cost is None:
-        print("--max-cost cannot be enforced: a model's price is unknown.")
-    print()
-    output.print_table(
-        ["Role", "Calls", "Model", "Cost", "Text sent"],
-        [
+        print(costs.UNENFORCEABLE)
+    elif spec.setup.max_cost is not None and (plan.cost or 0) > spec.setup.max_cost:
+        print(f"That is over the limit of {costs.dollars(spec.setup.max_cost)}, so it would not start.")
+    for model, vendor in dict.fromkeys((row.model, row.vendor) for row in plan.plan):
+        print(visible(f"\nTo {vendor}, for {model}:"))
+        rows = [
             [
-                row.role + ("" if row.certain else " (if needed)"),
+                row.role + " (if needed)" * (not row.certain),
                 str(row.calls),
-                row.model,
                 costs.dollars(row.cost),
-                f"to {row.vendor}: {', '.join(row.receives)}",
+                ", ".join(row.receives),
             ]
             for row in plan.plan
-        ],
-    )
+            if row.model == model
+        ]
+        output.print_table(["Role", "Calls", "Cost", "Text sent"], rows)
+    if len(spec.setup.every_model) > 1:
+        print("\nIf one model fails, another may stand in and receive that call's text.")
     if spec.setup.searxng_url:
         print("\nFactual questions and claims to check may also go to your SearXNG server.")
     for skipped in plan.left_out:
@@ -111,6 +117,8 @@ def begin(
 
 
 async def _watched(engine: Engine, run: str, quiet: bool) -> None:
+    # The providers' libraries warn of such things as a model's retirement, with a source line that helps no user.
+    warnings.showwarning = lambda message, *_, **__: notice(f"Warning: {message}", quiet)
     async with aclosing(Router()) as router:
         if quiet:
             await drive(engine, router, run)
@@ -123,27 +131,53 @@ async def _watched(engine: Engine, run: str, quiet: bool) -> None:
         )
 
 
+def _clarification(result: Result) -> str:
+    asked = result.brief.clarifying_question if result.brief else None
+    assert asked
+    lines = (f"One question first: {asked.question}", f"Press Enter alone to assume: {asked.assumption}")
+    return output.prompt("\n" + "\n".join(lines) + "\n>")
+
+
 def carry_through(engine: Engine, run: str, *, as_json: bool, quiet: bool) -> NoReturn:
     try:
         asyncio.run(_watched(engine, run, quiet))
-        if output.interactive() and (asked := engine.result(run).clarifying_question):
-            answer = output.prompt(f"\n{asked}\n(Press Enter to let the council assume.)\n>")
+        if output.interactive() and engine.result(run).clarifying_question:
+            answer = _clarification(engine.result(run))
             engine.clarify(run, answer and intake.checked_text(answer, "answer"))
             asyncio.run(_watched(engine, run, quiet))
     except KeyboardInterrupt:
         notice(f"\nInterrupted. Finished calls are kept. Carry on with: council resume {run}")
         raise typer.Exit(130) from None
     except StorageError as error:
-        notice(f"Error: {error} Calls recorded so far are kept. Once that is mended: council resume {run}")
+        notice(f"Error: {error}\nCheck that its disk has room. Calls recorded so far are kept.")
+        notice(f"Carry on with: council resume {run}")
         raise typer.Exit(4) from None
+    if costs.uncounted(engine.record(run)):
+        notice(costs.UNENFORCEABLE)
     conclude(engine, run, as_json=as_json, quiet=quiet)
+
+
+def _keep_transcript(engine: Engine, result: Result) -> Result:
+    """A deep run's transcript is saved unasked, once."""
+    record = engine.record(result.run)
+    if result.depth != "deep" or not result.verdict or "transcript" in record.spec.save:
+        return result
+    saved = takewhile(lambda event: isinstance(event, Saved), reversed(record.events))
+    if any(
+        "council-transcript-" in file for event in saved if isinstance(event, Saved) for file in event.files
+    ):
+        return result
+    try:
+        files = reports.export(engine, result.run, ["transcript"], paths.run_folder(result.run)).files
+    except CouncilError as error:
+        notice(f"The transcript was not saved. {error}")
+        return result
+    return result.model_copy(update={"files": files})
 
 
 def conclude(engine: Engine, run: str, *, as_json: bool, quiet: bool) -> NoReturn:
     before = len(engine.record(run).files)
-    result = reports.conclude(engine, run)
-    if result.depth == "deep" and result.verdict and "transcript" not in engine.record(run).spec.save:
-        result = reports.export(engine, run, ["transcript"], paths.run_folder(run))
+    result = _keep_transcript(engine, reports.conclude(engine, run))
     for file in result.files[before:]:
         notice(f"Saved {file}", quiet)
     if as_json and result.status == "incomplete":

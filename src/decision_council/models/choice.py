@@ -7,7 +7,7 @@ from typing import Any
 from decision_council.errors import InputError
 from decision_council.models import names
 from decision_council.protocol.spec import Setup
-from decision_council.settings import Settings, checked
+from decision_council.settings import Settings, checked, layered, load
 
 
 def choose(settings: Settings) -> Setup:
@@ -24,12 +24,16 @@ def choose(settings: Settings) -> Setup:
 def amend(setup: Setup, flags: Mapping[str, Any]) -> Setup:
     """A run's own setup, with only what these flags change."""
     given = checked(flags, "Options")
-    cleared = {"reviewer_models": (), "chair": None} if "models" in given else {}
-    amended = setup.model_dump() | cleared | given
+    amended = layered(setup.model_dump(), given)
     if not amended["models"]:
         raise InputError(
             "An outside agent performed this run, so it has no models of its own. Name one with --model."
         )
+    named = Setup.model_validate(amended).every_model
+    if not amended["base_url"] and any(names.split(name)[0] is None for name in named):
+        # The run had no server of its own, so a bare name can only mean the one in the user's settings.
+        own = load()
+        amended |= {"base_url": own.base_url, "api_key_env": given.get("api_key_env", own.api_key_env)}
     return _settled(amended)
 
 

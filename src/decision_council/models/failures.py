@@ -50,6 +50,12 @@ def explain(
     said = _message(_body(http)) or _message(getattr(error, "body", None))
     status = getattr(error, "status_code", None) or (http.status_code if http else 0)
     retry_after = getattr(error, "retry_after", None)
+    if (
+        retry_after is None
+        and http
+        and re.fullmatch(r"\d+\.\d+", told := http.headers.get("retry-after", ""))
+    ):
+        retry_after = float(told)  # the library reads whole seconds only
 
     def worded(cause: str) -> str:
         code = f" (HTTP {status})" if status >= 300 else ""

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from pydantic_ai.settings import ModelSettings
 
 
+# One for the process: threads that import the same SDK at once can see it half made.
+_loading = threading.Lock()
+
+
 class Hosted:
     """Holds connections, so use it on one event loop and close it there."""
 
@@ -31,17 +35,19 @@ class Hosted:
         self._models: dict[str, tuple[Model, Endpoint]] = {}
         self._http: dict[Endpoint, httpx2.AsyncClient] = {}
         self._refused: defaultdict[str, set[str]] = defaultdict(set)
-        self._loading = threading.Lock()
 
     def load(self, name: str) -> None:
         """Do the slow imports ahead of the first call. Sends nothing; InputError for a bad name or key."""
-        with self._loading, clients.importing():
+        with _loading, clients.importing():
             if name not in self._models:
                 endpoint = names.endpoint(name, self._base_url, self._api_key_env)
                 if endpoint not in self._http:
                     self._http[endpoint] = clients.connect(endpoint)
                 model = clients.build(names.split(name)[1], endpoint, self._http[endpoint])
                 self._models[name] = model, endpoint
+
+    def has(self, name: str) -> bool:
+        return name in self._models
 
     async def __call__(self, request: Request) -> Response:
         model, endpoint = await self._loaded(request.model)

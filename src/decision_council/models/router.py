@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from decision_council.errors import InputError
 from decision_council.models.names import is_local
 from decision_council.models.seam import Request, Response
 from decision_council.protocol.spec import Setup
@@ -46,8 +47,14 @@ class Router:
 
     async def load(self, setup: Setup, name: str) -> None:
         """Does the slow imports, so that they count against no call's timeout."""
-        if not is_local(name):
+        if is_local(name) or self._provider(setup).has(name):
+            return
+        try:
             await asyncio.to_thread(self._provider(setup).load, name)
+        except InputError:
+            raise
+        except Exception:  # such as an unusable proxy setting: the call meets it again, and reports it
+            return
 
     async def ask(self, setup: Setup, request: Request) -> Response:
         if not is_local(request.model):

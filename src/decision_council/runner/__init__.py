@@ -2,11 +2,11 @@
 
 import asyncio
 
-from decision_council import costs
 from decision_council.engine import Engine
 from decision_council.models.router import Router
 from decision_council.protocol.planner import Work
 from decision_council.runner.performer import OnText, Performer
+from decision_council.runner.policy import over_budget
 
 __all__ = ["OnText", "Performer", "advance", "drive", "work"]
 
@@ -16,7 +16,7 @@ def work(engine: Engine, run: str) -> list[str]:
     step = engine.next(run)
     if not isinstance(step, Work):
         return []
-    if reason := costs.overrun(engine.record(run), step.tasks):
+    if reason := over_budget(engine.record(run)):
         engine.stop(run, reason)
         return []
     return [task.call.id for task in step.tasks]

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from decision_council import costs
 from decision_council.engine import Engine
 from decision_council.errors import InputError
 from decision_council.models import names
@@ -13,7 +12,7 @@ from decision_council.models.router import Router
 from decision_council.models.seam import Request
 from decision_council.protocol.events import Attempt
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.seating import CHAIRS
+from decision_council.protocol.seating import CHAIRS, candidates
 from decision_council.protocol.spec import Setup
 from decision_council.research import SearchError
 from decision_council.runner import policy, sources
@@ -50,7 +49,9 @@ class Performer:
             if isinstance(plan, str):
                 await asyncio.to_thread(self.engine.give_up, self.run, call, plan)
                 return
-            if task.attempts and (reason := costs.overrun(record, [task])):
+            if (task.attempts or plan.model != candidates(record, task.call)[0]) and (
+                reason := policy.over_budget(record)
+            ):
                 await asyncio.to_thread(self.engine.stop, self.run, reason)
                 return
             borrowed = bool(task.call.queries) and not names.has_search(plan.model)
@@ -97,7 +98,7 @@ class Performer:
         return (
             allowed
             and policy.stalled(record, task, model, flight.silence)
-            and not costs.overrun(record, [task, task])
+            and not policy.over_budget(record, task)
         )
 
     async def _race(self, record: Record, task: Task, plan: policy.Try, addition: str) -> None:

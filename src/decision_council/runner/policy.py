@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
+from decision_council import costs
 from decision_council.models import names
 from decision_council.protocol.events import Attempt, Resumed
 from decision_council.protocol.packets import repair_note, schema_note
@@ -74,6 +75,17 @@ def next_try(record: Record, task: Task) -> Try | str:
             timeout=setup.timeout or (BUILT_IN_TIMEOUT if names.is_local(model) else TIMEOUT),
         )
     return " ".join(reasons) or "No model of this run can search the web."
+
+
+def over_budget(record: Record, *extra: Task) -> str | None:
+    """Prices every open call on the model that would really take it: a stand-in may cost far more."""
+    if record.spec.setup.max_cost is None:
+        return None
+    tasks = [*(task for task in record.tasks() if task.open), *extra]
+    plans = [(task, plan) for task in tasks if isinstance(plan := next_try(record, task), Try)]
+    if not plans:
+        return None
+    return costs.overrun(record, [task for task, _ in plans], [plan.model for _, plan in plans])
 
 
 def may_double(record: Record, task: Task, model: str) -> bool:

@@ -1,0 +1,105 @@
+"""`resume`, `followup`, `replace`, and the history that they work on."""
+
+from pathlib import Path
+
+import pytest
+
+from tests import fakes
+from tests.cli.harness import QUICK, ask, calls, council, record
+from tests.loopback import Reply
+
+
+def no_chair_on(model):
+    return lambda seen: (
+        (seen.model, fakes.role_of(seen.prompt)) == (model, "chair") and Reply("Gone", status=404)
+    )
+
+
+@pytest.mark.parametrize("flag", ["--model", "--chair"])
+def test_resume_gets_past_a_dead_model(serve, flag):
+    server = serve(first=no_chair_on("m"))
+    assert ask(*QUICK).code == 4
+    assert council("resume", "last", flag, "n").code == 0
+    assert [seen.model for seen in server.requests] == ["m"] * 4 + ["n"]
+    again = council("resume", "last")
+    assert (again.code, "has finished" in again.err, len(server.requests)) == (0, True, 5)
+
+
+def test_a_run_keeps_its_own_server_and_that_key_stays_with_it(serve, monkeypatch):
+    monkeypatch.setenv("MINE", "my-own-key")
+    old = serve(first=no_chair_on("m"))
+    ask(*QUICK, "--api-key-env", "MINE")
+    new = serve()
+    assert (council("resume", "last").code, len(old.requests), new.requests) == (4, 5, [])
+    assert council("resume", "last", "--base-url", new.url).code == 0
+    assert [seen.headers["authorization"] for seen in new.requests] == ["Bearer none"]
+
+
+def test_a_bare_name_means_the_users_server_when_the_run_had_none(serve, monkeypatch):
+    server = serve(first=no_chair_on("gpt-6-luna"))
+    monkeypatch.delenv("COUNCIL_BASE_URL")
+    assert ask(*QUICK, "--model", "openai:gpt-6-luna").code == 4
+    monkeypatch.setenv("COUNCIL_BASE_URL", server.url)
+    assert council("resume", "last", "--model", "m").code == 0
+
+
+@pytest.mark.parametrize(("kind", "made"), [("--dig", 5), ("--disagree", 3)])
+def test_a_follow_up_is_a_new_run_on_the_models_named(serve, kind, made):
+    server = serve()
+    parent = ask(*QUICK, "--json").json["run"]
+    plan = council("followup", "last", kind, "What of annual plans?", "--dry-run", "--json").json
+    ran = council("followup", "last", kind, "What of annual plans?", "--model", "n", "--json")
+    assert (ran.code, ran.json["follow_up"]["parent"], plan["most_calls"]) == (0, parent, made)
+    assert [seen.model for seen in server.requests[4:]] == ["n"] * made
+
+
+def test_replace_redoes_a_call_and_what_followed(serve):
+    serve()
+    ask(*QUICK)
+    server = serve()
+    flags = ("--reason", "It misread", "--model", "n", "--base-url", server.url)
+    assert council("replace", "last", "answer:contrarian", *flags).code == 0
+    assert [(seen.model, fakes.role_of(seen.prompt)) for seen in server.requests] == [
+        ("n", "answer"),
+        ("n", "chair"),
+    ]
+    assert "It misread" in council("show", "last", "--transcript").out
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["show", "zzz"], "no run 'zzz'"),
+        (["followup", "last"], "either --dig"),
+        (["replace", "last", "answer", "--reason", "x"], "does not name one call"),
+        (["resume", "last", "--answer", "x"], "not waiting"),
+    ],
+)
+def test_a_request_that_does_not_fit_changes_nothing(serve, args, cause):
+    serve()
+    ask(*QUICK)
+    before = record().events
+    ran = council(*args)
+    assert (ran.code, cause in ran.err, record().events) == (2, True, before)
+
+
+def test_a_waiting_run_takes_its_answer_later(serve):
+    asks = {"clarifying_question": {"question": "What is your churn?", "assumption": "It is low."}}
+    waiting = fakes.Council(lambda role, *_: asks, fields={"can_ask": True}, depth="quick")
+    server = serve()
+    ran = council("resume", waiting.run, "--answer", "Quite high", "--base-url", server.url)
+    assert (ran.code, "Quite high" in calls(server, "frame")[0].prompt) == (0, True)
+
+
+def test_history(serve):
+    serve()
+    assert (council("list").out, council("show", "last").code) == ("", 2)
+    first = ask(*QUICK, "--json").json["run"]
+    second = council("ask", "Hire a plumber?", *QUICK, "--json").json["run"]
+    assert [card["run"] for card in council("list", "--json").json] == [second, first]
+    assert [line.split("\t")[0] for line in council("list", "plumber").out.splitlines()] == ["Run", second]
+    files = [council("export", first[:8], "--out", "kept").out.strip() for _ in range(2)]
+    assert len({file for file in files if "Raise the price" in Path(file).read_text()}) == 2
+    assert council("delete", "last", terminal=True, typed=b"\n").code == 2
+    assert council("delete", "last").code == 0
+    assert [card["run"] for card in council("list", "--json").json] == [first]

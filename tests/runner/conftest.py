@@ -1,0 +1,3 @@
+from tests.cli.harness import serve
+
+__all__ = ["serve"]

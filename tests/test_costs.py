@@ -1,0 +1,47 @@
+from collections import Counter
+
+import pytest
+
+from decision_council import costs
+from decision_council.protocol.base import Usage
+from tests import fakes
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"depth": "quick", "moderator": "on"},
+        {"frame": False, "models": ["a", "b"], "reviewer_models": ["r"], "chair": "c"},
+        {"depth": "deep", "models": ["a", "b"]},
+        {"seats": ["executor"]},
+    ],
+)
+def test_the_plan_is_the_calls_that_are_made(settings):
+    council = fakes.Council(**settings)
+    planned = {
+        (row.role, row.model): row.calls for row in costs.estimate(council.record.spec).plan if row.certain
+    }
+    assert planned == Counter((request.role, request.model) for request in council.router.requests)
+
+
+def test_one_unknown_price_makes_the_total_unknown():
+    priced = costs.estimate(fakes.spec(models=["openai:gpt-4o"]))
+    assert 0 < priced.cost < priced.most_cost
+    assert costs.estimate(fakes.spec(models=["openai:gpt-4o"], chair="own")).cost is None
+    assert costs.estimate(fakes.spec(models=["local:"])).cost == 0
+
+
+def test_replies_without_token_counts_still_count_towards_the_limit():
+    record = fakes.Council(models=["openai:gpt-4o"], max_cost=100, depth="quick").record
+    events = [
+        each.model_copy(update={"usage": Usage()}) if each in record.attempts else each
+        for each in record.events
+    ]
+    uncounted = type(record)(record.run, events)
+    uncounted.spec = fakes.spec(models=["openai:gpt-4o"], max_cost=0.01)
+    assert "passes the limit of $0.01" in costs.overrun(uncounted, [])
+
+
+def test_a_small_cost_is_never_shown_as_nothing():
+    shown = [costs.dollars(amount) for amount in (None, 0, 0.00001, 0.00123, 1234.5)]
+    assert shown == ["unknown", "$0.00", "under $0.0001", "$0.0012", "$1,234.50"]
