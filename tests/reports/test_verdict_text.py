@@ -86,6 +86,17 @@ def test_a_waiting_run_gives_the_command():
     assert f"council next {stepped}" in reports.verdict(run.engine.result(stepped))
 
 
+@pytest.mark.parametrize("options", [{"frame": False}, {"approve_brief": True}, {"method": "plain"}])
+def test_sparse_runs_render_without_placeholders(options):
+    run = Council()
+    run.run = run.engine.start(spec().model_copy(update=options))
+    for result in (run.result, run.drive()):
+        for kind in reports.KINDS if result.verdict else ("verdict", "html"):
+            text = reports.render(kind, run.record, result)
+            assert run.run in text and "None" not in text
+        assert run.run in reports.transcript(run.record, result)
+
+
 def test_simulated_is_said_first_and_an_unknown_cost_is_not_zero():
     usage = Totals(calls=1, input_tokens=None, output_tokens=None, cost=None)
     text = reports.verdict(Council().result.model_copy(update={"status": "simulated", "usage": usage}))

@@ -61,8 +61,12 @@ def fenced(text: str) -> str:
     return f"{fence}text\n{visible(text)}\n{fence}"
 
 
+def _cell(text: str) -> str:
+    return re.sub(r"^\\\||\|", "&#124;", inline(text))
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [[inline(str(cell)).replace("|", "&#124;") for cell in row] for row in [header, *rows]]
+    lines = [[_cell(str(cell)) for cell in row] for row in [header, *rows]]
     lines.insert(1, ["---"] * len(header))
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if len(lines) > 2 else ""
 

@@ -64,7 +64,7 @@ def first_vote(result: Result) -> list[str]:
 def shifts(result: Result) -> list[str]:
     rebutted = [(answer, answer.rebuttal) for answer in result.answers if answer.rebuttal]
     changed = [
-        f"{answer.name} moved from {words.option(answer.choice)} to {words.stop(words.option(said.choice))}"
+        f"{answer.name} moved from {words.quoted(answer.choice)} to {words.quoted(said.choice)}."
         if moved_to(answer)
         else f"{answer.name} kept its choice and updated its position (confidence {said.confidence}, "
         f"was {answer.confidence})."

@@ -118,7 +118,7 @@ def _panel(result: Result) -> str:
             labelled("After rebuttal", " ".join(tally.shifts(result))),
             labelled(f"Red team, on the draft ({red.severity})", red.case_against) if red else "",
             labelled(
-                "Blind review, mean rank (1 is best)", ranks and f"{ranks}. {tally.agreement(result) or ''}"
+                "Reviewers' mean rank (1 is best)", ranks and f"{ranks}. {tally.agreement(result) or ''}"
             ),
         ]
     )

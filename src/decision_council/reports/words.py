@@ -43,6 +43,10 @@ def option(choice: str) -> str:
     return "another course" if choice == OTHER else choice
 
 
+def quoted(choice: str) -> str:
+    return option(choice) if choice == OTHER else f"“{choice}”"
+
+
 def choice(said: Answer | Rebuttal) -> str:
     return f"{option(said.choice)} (confidence {said.confidence} of 100)"
 
@@ -128,7 +132,7 @@ def audit_summary(audit: Audit) -> str:
     failed = sum(finding.failed for finding in audit.findings)
     open_ = len(audit.findings) - failed
     found = [f"{failed} failed"] * bool(failed) + [f"{open_} could not be confirmed"] * bool(open_)
-    return f"{counted(audit.checks, 'check')} ran: {', '.join(found) or 'nothing wrong was found'}."
+    return f"{counted(audit.checks, 'check')} ran: {', '.join(found) or 'none failed'}."
 
 
 def findings(audit: Audit) -> list[Finding]:
