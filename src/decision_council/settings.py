@@ -112,7 +112,7 @@ def checked(values: Mapping[str, Any], source: str, folder: Path | None = None) 
     try:
         return Settings.model_validate(given, context=folder).model_dump(exclude_unset=True)
     except ValidationError as error:
-        name = error.errors()[0]["loc"][0]
+        name = str(error.errors()[0]["loc"][0])
         reasons = [
             each["msg"]
             .removeprefix("Value error, ")

@@ -37,6 +37,10 @@ def _cause(error: str) -> str:
     return re.sub(r"^.*? Provider \((HTTP \d+)\)", r"\1", error)
 
 
+def _tail(text: str, room: int) -> str:
+    return text if len(text) <= room else f"…{text[-max(room, 10) :]}"
+
+
 class Progress:
     def __init__(self, engine: Engine, run: str) -> None:
         self.engine, self.run = engine, run
@@ -50,6 +54,8 @@ class Progress:
     def _table(self, console: Console) -> Table:
         record, now = self.engine.record(self.run), monotonic()
         table = Table.grid(padding=(0, 1), expand=True)
+        # A terminal echoes ^C after the last row, and a row that wrapped would spoil the redraw.
+        table.width = max(console.width - 3, 1)
         table.add_column(width=1)
         table.add_column(no_wrap=True, min_width=16)
         table.add_column(justify="right", min_width=4)
@@ -62,7 +68,7 @@ class Progress:
             if call.state == "open":
                 mark, seconds = self._spinner, now - self._began.setdefault(call.id, now)
                 written = " ".join(draft_text(self.drafts.get(call.id, "")).split())
-                detail = f"retrying: {detail}" if call.error else written[-max(console.width - 36, 10) :]
+                detail = f"retrying: {detail}" if call.error else _tail(written, console.width - 36)
             line = Text(re.sub(r"\s+", " ", visible(detail)), "red" if call.state == "failed" else "dim")
             table.add_row(mark, Text(visible(call.label)), Text(f"{seconds:.0f}s", "dim"), line)
         return table

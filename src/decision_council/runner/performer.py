@@ -109,7 +109,8 @@ class Performer:
                 patience = max(policy.LEAST_SILENCE - first.silence, policy.LEAST_SILENCE / 20)
                 done, _ = await asyncio.wait(flying, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
                 if not done:
-                    if await self._stalled(task, first):
+                    # It may have landed while the journal was being read.
+                    if await self._stalled(task, first) and not any(each.done() for each in flying):
                         self._doubled.add(task.call.id)
                         flying.update([self._launch(record, task, plan, addition, second=True)])
                     continue
