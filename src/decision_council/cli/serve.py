@@ -66,6 +66,9 @@ def serve(
     dispatch = team.dispatch(engine) if workers else Background(engine)
     if not workers:
         choice.check_keys(setup)
+    elif setup.small and not chosen.models:
+        # This server has no keys to choose by, and the built-in model would be a silent step down.
+        raise InputError("Name the models that the workers will call, with --model or COUNCIL_MODEL.")
     if shared:
         team.observe()
     say = team.log.info if shared else output.notice

@@ -33,6 +33,11 @@ def _loopback(name: str) -> bool:
     return address.is_loopback if address else name == "localhost"
 
 
+def sendable(token: str) -> bool:
+    """Whether a header or a cookie can carry it."""
+    return token.isascii() and token.isprintable()
+
+
 def exposed(host: str, public_hosts: Sequence[str]) -> bool:
     """A public name on a loopback address means a proxy, and so other machines."""
     return bool(public_hosts) or not _loopback(host)

@@ -17,7 +17,7 @@ from decision_council.intake import MAX_TEXT_BYTES
 from decision_council.runner.background import Dispatch
 from decision_council.settings import Settings
 from decision_council.web import api, pages, verdict_api
-from decision_council.web.access import Access, Identify, exposed
+from decision_council.web.access import Access, Identify, exposed, sendable
 from decision_council.web.guard import Guard
 from decision_council.web.refusals import HANDLED, refuse
 from decision_council.web.room import Driver, Room
@@ -91,6 +91,8 @@ def create_app(
     """`host` is the address served on. `token` admits the local owner. The app closes `dispatch` as it ends."""
     if exposed(host, public_hosts) and not (token or identify):
         raise InputError("A server that other machines can reach needs a token.")
+    if token and not sendable(token):
+        raise InputError("The token may hold only printable ASCII characters.")
     app = FastAPI(
         title="Decision Council",
         version=version("decision-council"),

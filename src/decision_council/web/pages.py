@@ -12,7 +12,7 @@ from decision_council.models import choice
 from decision_council.protocol import panel
 from decision_council.reports.html import stylesheet
 from decision_council.web import bodies
-from decision_council.web.access import COOKIE
+from decision_council.web.access import COOKIE, sendable
 from decision_council.web.scope import Owner, Run, TheRoom, TheTrials
 from decision_council.web.views import page
 
@@ -31,6 +31,7 @@ def ask(request: Request, room: TheRoom, owner: Owner) -> Response:
         depth=room.settings.depth or "",
         max_bytes=MAX_BYTES,
         recent=room.engine.history(limit=3, owner=owner),
+        due=sum(each.state == "due" for each in decisions.due(room.engine, date.today(), owner)),
     )
 
 
@@ -77,7 +78,7 @@ def track_record(request: Request, room: TheRoom, owner: Owner) -> Response:
 @routes.post("/sign-in", status_code=204)
 def sign_in(body: bodies.SignIn, request: Request, response: Response) -> None:
     token = body.token.strip()
-    if request.app.state.access.owner(token) is None:
+    if not sendable(token) or request.app.state.access.owner(token) is None:
         raise HTTPException(401, "That token is not valid here.")
     # Behind a proxy only the browser's own word says that the connection is encrypted.
     secure = request.headers.get("origin", request.url.scheme).startswith("https")

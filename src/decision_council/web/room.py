@@ -40,7 +40,10 @@ def digest(key: str) -> str:
 def _asked(spec: Spec) -> dict[str, Any]:
     """The part of a spec that a request decides."""
     own = ("question", "options", "attachments", "depth", "frame", "can_ask", "approve_brief")
-    parts = {"parent": {"run", "kind", "text"}, "setup": {"models", "reviewer_models", "chair"}}
+    parts: dict[str, Any] = {
+        "parent": {"run", "kind", "text"},
+        "setup": {"models", "reviewer_models", "chair"},
+    }
     return spec.model_dump(include=dict.fromkeys(own, True) | parts)
 
 

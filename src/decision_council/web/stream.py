@@ -13,6 +13,7 @@ from decision_council.protocol.base import Status
 from decision_council.protocol.parsing import draft_text
 from decision_council.protocol.planner import plan
 from decision_council.protocol.record import Record
+from decision_council.text import visible
 from decision_council.web.room import Room
 
 POLL_SECONDS = 0.2
@@ -49,7 +50,7 @@ async def _drafts(room: Room, record: Record) -> dict[str, str]:
     """Advisors' words only: what a chair writes is no verdict until it has been audited."""
     writing = {task.call.id for task in record.tasks() if task.open and task.call.seat}
     raw = await room.dispatch.drafts(record.run) if writing else {}
-    return {call: draft_text(text) for call, text in raw.items() if call in writing}
+    return {call: visible(draft_text(text)) for call, text in raw.items() if call in writing}
 
 
 async def follow(room: Room, run: str, seq: int) -> AsyncIterator[dict[str, str]]:

@@ -6,7 +6,8 @@ const { question, options, depth, model, careful } = form.elements;
 const [picker, list, cost, trouble] = ["#files", "#attached", "#cost", "#file-problem"].map((id) => form.querySelector(id));
 const draft = JSON.parse(sessionStorage.getItem("draft") ?? "{}");
 let attachments = draft.attachments ?? [];
-let reading = Promise.resolve(true);
+let reading = Promise.resolve();
+let refusals = 0;
 let timer;
 
 const request = () => ({
@@ -23,9 +24,7 @@ const estimate = latest(
   () => send("/api/estimate", { body: { ...request(), question: question.value.trim() || "?" } }),
   (plan) => {
     const vendors = [...new Set(plan.plan.map((row) => row.vendor))].join(" and ");
-    const most = priced({ calls: plan.most_calls, cost: plan.most_cost });
-    const extra = plan.most_calls > plan.calls ? ` (if every check runs, ${most})` : "";
-    cost.textContent = `${priced(plan)}${extra}. Your text goes to ${vendors}.`;
+    cost.textContent = `${priced(plan)}. Your text goes to ${vendors}.`;
   },
   (error) => (cost.textContent = error.message),
 );
@@ -74,13 +73,12 @@ async function attach(files) {
   }
   trouble.textContent = problems.join("\n");
   showFiles();
-  return !problems.length;
+  refusals += problems.length;
 }
 
 function take(files) {
   const taken = [...files];
   reading = reading.then(() => attach(taken));
-  reading.then(() => (reading = reading.then(() => true)));
 }
 
 picker.addEventListener("change", () => {
@@ -99,7 +97,9 @@ form.addEventListener("input", changed);
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   // A file still being read belongs to the question, so its refusal must be seen before anything is paid for.
-  if ((await reading) && (await submit(form, request()))) sessionStorage.removeItem("draft");
+  const before = refusals;
+  await reading;
+  if (refusals === before && (await submit(form, request()))) sessionStorage.removeItem("draft");
 });
 
 for (const [name, field] of Object.entries({ question, options, depth, model })) {

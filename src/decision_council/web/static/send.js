@@ -16,9 +16,12 @@ export async function send(url, { method = "POST", body, headers } = {}) {
 
 export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
 
-export function priced({ calls, cost }) {
-  if (cost === null) return `${calls} calls; the cost is unknown`;
-  return `${calls} calls; ${cost === 0 ? "free" : cost < 0.01 ? "under $0.01" : `about $${cost.toFixed(2)}`}`;
+const dollars = (cost) => (cost === 0 ? "free" : cost < 0.01 ? "under $0.01" : `about $${cost.toFixed(2)}`);
+
+export function priced({ calls, cost, most_calls = calls, most_cost = cost }) {
+  const count = most_calls > calls ? `${calls} to ${most_calls}` : calls;
+  const most = cost !== null && most_cost > cost ? `, or ${dollars(most_cost)} if every check runs` : "";
+  return `${count} calls; ${cost === null ? "the cost is unknown" : dollars(cost)}${most}`;
 }
 
 // Wraps `ask`, so that a slow reply never overwrites a newer one.

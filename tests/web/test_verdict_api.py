@@ -1,0 +1,72 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from tests.fakes import RAISE
+from tests.web.site import SUMS, build, finish, only, until
+
+
+def finding(client):
+    return until(lambda: client.get("/api/runs/last").json()["stress"])
+
+
+def test_changing_an_assumption_flips_the_choice(serve):
+    client = serve(only(chair=SUMS))
+    finish(client)
+
+    def compare(**values):
+        return client.post("/api/runs/last/compare", json={"values": values})
+
+    assert compare(churn=0.4).json() == {"chosen": pytest.approx(35280), "rival": 34800, "holds": True}
+    assert compare(churn=0.41).json()["holds"] is False
+    assert "churn" in compare(weather=1).json()["detail"]
+    assert compare(churn=1e308).status_code == 422
+
+
+def test_all_four_files_download_under_a_readable_name(serve):
+    client = serve()
+    finish(client, "要不要涨价?\r\nSet-Cookie: a=b")
+    for kind in ("verdict", "transcript", "html", "adr"):
+        reply = client.get(f"/api/runs/last/files/{kind}")
+        assert "Raise the price for new customers." in reply.text
+        assert "%E8%A6%81" in reply.headers["content-disposition"] and not reply.cookies
+
+
+def test_an_outcome_clears_the_tripwire_and_enters_the_track_record(serve):
+    client = serve(only(chair=SUMS))
+    finish(client)
+    assert [each["signal"] for each in client.get("/api/due").json()] == ["Churn passes 30%"]
+    assert "DTSTART;VALUE=DATE:20200115" in client.get("/api/due.ics").text
+    assert client.post("/api/runs/last/outcome", json={"chose": RAISE, "went": "well"}).json()["followed"]
+    assert client.get("/api/due").json() == []
+    assert "1 of 1 went well" in client.get("/api/track-record").json()["summary"]
+
+
+def test_a_stress_test_costs_what_it_said_however_often_it_is_asked_for(serve):
+    client = serve(max_runs=1)
+    finish(client)
+    price = client.get("/api/runs/last/stress").json()
+    for _ in range(2):
+        assert client.post("/api/runs/last/stress").status_code == 202
+    assert "held in 5 of 6" in finding(client)["summary"]
+    client.post("/api/runs/last/stress")
+    assert len(client.router.requests) == 5 + price["calls"]
+    assert len(client.engine.journal.summaries(unlisted=True)) == 8
+
+
+def test_a_stress_test_can_be_cancelled(serve):
+    client = serve()
+    finish(client)
+    client.router.held.add("chair")
+    client.post("/api/runs/last/stress")
+    client.post("/api/runs/last/cancel")
+    assert "No rerun could be compared" in finding(client)["summary"]
+    assert client.get("/api/runs/last").json()["status"] == "complete"
+
+
+def test_a_stress_test_outlives_a_restart(serve):
+    app = build()
+    with TestClient(app, base_url="http://localhost") as first:
+        finish(first)
+        app.state.router.held.add("chair")
+        first.post("/api/runs/last/stress")
+    assert "held in 5 of 6" in finding(serve())["summary"]
