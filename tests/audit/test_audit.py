@@ -150,3 +150,11 @@ def test_junk_is_audited_and_never_raises(text, expression, value, result):
 )
 def test_sound_prose_has_no_findings(text):
     assert audit(case(text)).findings == []
+
+
+@pytest.mark.parametrize(("value", "findings"), [(0.016, 0), (0.026, 1)])
+def test_a_percentage_is_found_in_a_table_that_keeps_its_sign_in_the_heading(value, findings):
+    table = "Segment,Churn (%)\nFull-time,1.6\nSide,4.8"
+    inputs = [{"name": "churn", "value": value, "unit": "%", "origin": "brief"}]
+    calculation = {"name": "kept", "inputs": inputs, "expression": "1 - churn", "result": 1 - value}
+    assert len(audit(case(record={"given": (table,)}, calculations=[calculation])).findings) == findings

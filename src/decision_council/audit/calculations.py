@@ -72,6 +72,8 @@ def _origin(item: Input, sheet: Sheet, known: Known, deciding: bool) -> Finding 
     # Retention of 85% is in a brief that gives churn of 15%, and a monthly price in one that gives a yearly.
     value = item.value
     forms = [*_meanings(value, item.unit), value * 12, value / 12, *([1 - value] if 0 < value < 2 else [])]
+    # A table may keep its percent sign in the heading.
+    forms += [value * 100] * is_percent(item.unit)
     if value in CONSTANTS or any(map(known.has_value, forms)):
         return None
     where = "the brief" if item.origin == "brief" else "a source"
