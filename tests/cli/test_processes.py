@@ -92,7 +92,9 @@ sys.exit(", ".join(heavy & set(sys.modules)) or 0)
 
 
 @pytest.mark.real_model
-def test_a_whole_council_on_a_real_model():
+def test_a_whole_council_on_a_real_model(monkeypatch):
+    # Threads that share their cores with other tests spend most of their time waiting for each other.
+    monkeypatch.setenv("COUNCIL_THREADS", "1")
     model = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
     ran = ended(spawn("ask", fakes.QUESTION, "--model", model, "--seed", "1", "--json"), patience=1500)
     result = ran.json
