@@ -129,6 +129,12 @@ def judge(trial, engine, workers):
         "answers of 503": trial.statuses[503],
     }
     print("\n".join(f"{name}: {value}" for name, value in figures.items()))
+    for prompt, senders in repeated.items():
+        print(
+            *calls[prompt],
+            *(f"{who} at {when - trial.killed_at:+.1f} s" for who, when in senders),
+            file=sys.stderr,
+        )
     both_faults_bit = moved and held
     return len(records) == verdicts == once == COUNCILS and len(repeated) == len(moved) and both_faults_bit
 

@@ -249,6 +249,8 @@ async def test_a_run_accepted_while_temporal_is_down_is_swept_up(engine, tempora
 
 
 async def test_a_call_in_flight_outlasts_a_temporal_outage(engine, temporal, monkeypatch):
+    from decision_council.team.activities import RETRY_PAUSE
+
     monkeypatch.setattr("decision_council.team.workflow.HEARTBEAT_TIMEOUT", timedelta(seconds=3))
     async with working(router := Gated(), workers=2) as dispatch:
         run = await launched(engine, dispatch)
@@ -264,9 +266,31 @@ async def test_a_call_in_flight_outlasts_a_temporal_outage(engine, temporal, mon
                 for each in (await handle.describe()).raw_description.pending_activities
             ] != [True] * 5:
                 await asyncio.sleep(0.2)
+        await asyncio.sleep(RETRY_PAUSE)
         router.gate.set()
         await reaches(engine, run, "complete")
     assert router.sent == 5 and paid_once(engine, run, router)
+
+
+async def test_a_call_has_one_claimant_until_it_is_released_or_lapses(engine):
+    from decision_council.team.drafts import Publisher, read
+
+    run, workers = start(engine), [Publisher(engine.journal) for _ in range(4)]
+    won = await asyncio.gather(*(worker.claim(run, "call") for worker in workers))
+    assert won.count(True) == 1
+    first, second, third = workers.pop(won.index(True)), *workers[:2]
+    with engine.journal.transaction(write=True) as execute:
+        execute("UPDATE drafts SET seen = now() - interval '21 seconds'")
+    assert await second.claim(run, "call")
+    for worker, text in ((second, "New"), (first, "Stale")):
+        worker.hear(run, "call", text)
+        await worker.flush()
+    first.release(run, "call")
+    await first.flush()
+    assert read(engine.journal, run) == {"call": "New"} and not await third.claim(run, "call")
+    second.release(run, "call")
+    await second.flush()
+    assert await third.claim(run, "call")
 
 
 async def test_a_worker_told_to_stop_finishes_its_calls(engine, caplog):

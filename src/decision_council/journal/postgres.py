@@ -31,7 +31,7 @@ _SESSION = """SET idle_in_transaction_session_timeout = '10s'; SET statement_tim
 _TEAM_TABLES = (
     "CREATE TABLE IF NOT EXISTS team AS SELECT gen_random_uuid()::text AS id",
     """CREATE UNLOGGED TABLE IF NOT EXISTS drafts (run TEXT REFERENCES runs ON DELETE CASCADE, call TEXT,
-       text TEXT NOT NULL, seen TIMESTAMPTZ NOT NULL, PRIMARY KEY (run, call))""",
+       worker TEXT NOT NULL, text TEXT NOT NULL, seen TIMESTAMPTZ NOT NULL, PRIMARY KEY (run, call))""",
 )
 
 

@@ -16,6 +16,7 @@ from decision_council.engine import Engine
 from decision_council.errors import CouncilError, NotFound, StorageError
 from decision_council.models.router import Router, prepared
 from decision_council.protocol.events import Resumed
+from decision_council.protocol.record import Record
 from decision_council.protocol.spec import Setup
 from decision_council.team import drafts
 from decision_council.team.logs import log, note
@@ -24,6 +25,7 @@ from decision_council.team.spans import Facts, Spans
 
 T = TypeVar("T")
 HEARTBEAT_SECONDS = 1.0
+RETRY_PAUSE = 2.0
 
 
 async def _beating(task: "asyncio.Task[T]") -> T:
@@ -80,29 +82,29 @@ class Activities:
             await _beating(asyncio.create_task(self._guarded(run, asyncio.to_thread(self._work, run)))) or []
         )
 
-    def _heard(self, run: str, call: str, text: str) -> None:
-        if (run, call) in self.drafts.texts:
-            self.drafts.texts[run, call] = text
+    async def _claimed(self, run: str, call: str) -> Record | None:
+        """Waits until the call is this worker's, or needs no worker."""
+        # A retry may follow an outage, after which a worker that is still on the call needs a moment to say so.
+        pause = RETRY_PAUSE if activity.info().attempt > 1 else 0
+        while True:
+            record = await asyncio.to_thread(self.engine.record, run)
+            if record.spec.driver != "workers" or record.stopped or not record.task(call).open:
+                return None
+            await asyncio.sleep(pause)
+            if await self.drafts.claim(run, call):
+                return record
+            pause = HEARTBEAT_SECONDS
 
     async def _perform(self, run: str, call: str) -> None:
-        # After an outage of its own, Temporal gives up on workers that are alive and still on the call.
-        while activity.info().attempt > 1 and call in await asyncio.to_thread(
-            drafts.read, self.engine.journal, run
-        ):
-            await asyncio.sleep(HEARTBEAT_SECONDS)
-        began, record = time(), await asyncio.to_thread(self.engine.record, run)
-        if record.spec.driver != "workers" or not record.task(call).open:
+        if not (record := await self._claimed(run, call)):
             return
-        setup, before = record.spec.setup, len(record.task(call).attempts)
-        performer = self._performers.setdefault(
-            (run, setup), PatientPerformer(self.engine, self.router, run, setup, partial(self._heard, run))
-        )
-        note("call started", run=run, call=call)
-        self.drafts.texts[run, call] = ""
+        began, setup, before = time(), record.spec.setup, len(record.task(call).attempts)
         try:
-            await performer.perform(call)
+            note("call started", run=run, call=call)
+            fresh = PatientPerformer(self.engine, self.router, run, setup, partial(self.drafts.hear, run))
+            await self._performers.setdefault((run, setup), fresh).perform(call)
         finally:
-            del self.drafts.texts[run, call]
+            self.drafts.release(run, call)
         task = (await asyncio.to_thread(self.engine.record, run)).task(call)
         attempts = task.attempts[before:]
         used = attempts[-1].usage if attempts else None
