@@ -11,7 +11,7 @@ from decision_council.engine import Engine, judge, now
 from decision_council.errors import Conflict, NotFound
 from decision_council.journal import open_journal
 from decision_council.models.seam import ModelError
-from decision_council.protocol.events import Attempt
+from decision_council.protocol.events import Attempt, Resumed
 from decision_council.protocol.planner import plan
 from decision_council.protocol.record import Record
 from decision_council.runner import drive
@@ -165,3 +165,10 @@ def test_a_split_called_unanimous_is_a_finding():
         lambda role, *_: {"bottom_line": "Raise it: the council is unanimous."} if role == "chair" else None
     ).result
     assert [(each.kind, each.failed) for each in result.audit.findings] == [("agreement", True)]
+
+
+def test_a_run_keeps_its_depth_when_its_models_change():
+    engine = Engine(open_journal())
+    run = engine.start(spec(models=["local:"]))
+    engine.resume(run, Resumed(setup=spec().setup, driver="process"))
+    assert engine.result(run).depth == "quick"

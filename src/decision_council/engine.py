@@ -20,6 +20,7 @@ from decision_council.protocol.rounds import Ask
 from decision_council.protocol.spec import Spec
 from decision_council.result import Result
 
+KEY_REUSED = "This Idempotency-Key was already used for a different request."
 _RUNS_KEPT_IN_MEMORY = 128
 
 
@@ -104,15 +105,25 @@ class Engine:
     def give_up(self, run: str, call: str, reason: str) -> Record:
         return self.change(run, lambda record: [ev.GaveUp(call=call, reason=reason)] * record.task(call).open)
 
-    def replace(self, run: str, call: str, reason: str, how: ev.Resumed | None = None) -> Record:
+    def replace(
+        self, run: str, call: str, reason: str, how: ev.Resumed | None = None, *, key: str | None = None
+    ) -> Record:
+        """Asking again with the same `key` changes nothing."""
         if not reason.strip():
             raise InputError("Give a reason for replacing the call. It is kept in the transcript.")
 
         def decide(record: Record) -> list[ev.Event]:
             task = record.task(call)
+            for event in record.events:
+                if key and isinstance(event, ev.Replaced) and event.key == key:
+                    if event.reason != reason or task.call.id not in (event.call, event.by):
+                        raise Conflict(KEY_REUSED)
+                    return []
             if task.voided:
                 raise Conflict(f"Call {task.call.id} no longer counts. {task.voided}")
-            replaced = ev.Replaced(call=task.call.id, by=call_id(record, task.call.role), reason=reason)
+            replaced = ev.Replaced(
+                call=task.call.id, by=call_id(record, task.call.role), reason=reason, key=key
+            )
             # First, so that it reopens none of the call's siblings.
             return [how or ev.Resumed(setup=record.spec.setup, driver=record.spec.driver), replaced]
 

@@ -19,6 +19,7 @@ MAX_TEXT_BYTES = 200_000
 MAX_SEATS = 12
 MAX_OPTIONS, MAX_OPTION_CHARS = 20, 300
 MAX_LENS_CHARS = 20_000
+_DELIBERATION = {"frame", "reviewers", "letters", "research", "moderator", "fact_check", "quorum"}
 
 
 def checked_text(text: str, what: str) -> str:
@@ -120,8 +121,8 @@ def build(
     """`workspace` is scanned if given. `fields` are further fields of the spec."""
     question, options = checked_text(question, "question"), _options(options)
     lenses, seats = panel(settings)
-    quick = (settings.depth or ("quick" if setup.small else "")) == "quick"
-    size = len(seats) or (len(QUICK) if quick else len(STANDARD) + 2 * (settings.depth == "deep"))
+    depth = settings.depth or ("quick" if setup.small else None)
+    size = len(seats) or (len(QUICK) if depth == "quick" else len(STANDARD) + 2 * (depth == "deep"))
     if isinstance(settings.quorum, int) and settings.quorum > size:
         raise InputError(f"A quorum of {settings.quorum} cannot be met by {size} seats.")
     attached, left_out = context.attach(files, settings.max_attachment_chars) if files else ([], [])
@@ -140,17 +141,7 @@ def build(
         attachments=tuple(attachments),
         notes=tuple(notes),
         left_out=tuple(left_out),
-        **settings.model_dump(
-            include={
-                "depth",
-                "frame",
-                "reviewers",
-                "letters",
-                "research",
-                "moderator",
-                "fact_check",
-                "quorum",
-            }
-        ),
+        depth=depth,
+        **settings.model_dump(include=_DELIBERATION),
         **fields,
     )

@@ -91,6 +91,7 @@ class Replaced(Frozen):
     call: str
     by: str
     reason: str
+    key: str | None = None
 
 
 class Clarified(Frozen):

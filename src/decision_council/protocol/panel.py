@@ -12,7 +12,7 @@ from decision_council.protocol.replies import Answer, Rebuttal, Review
 
 def depth(record: Record) -> Depth:
     spec = record.spec
-    light = spec.setup.small or spec.follows("dig") or briefing.brief(record).trivial
+    light = spec.follows("dig") or briefing.brief(record).trivial
     return spec.depth or ("quick" if light else "standard")
 
 

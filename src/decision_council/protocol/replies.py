@@ -144,7 +144,7 @@ class Clash(Frozen):
 
 class BlindSpot(Frozen):
     point: str
-    origin: Literal["reviewers", "moderator", "advisor"]
+    origin: Literal["reviewers", "moderator", "advisor", "chair"]
     reviewers: int | None = None
 
 

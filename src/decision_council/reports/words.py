@@ -172,7 +172,7 @@ def view(result: Result, held: View) -> str:
 def origin(spot: BlindSpot) -> str:
     if spot.origin == "reviewers":
         return f"raised by {counted(spot.reviewers, 'reviewer') if spot.reviewers else 'reviewers'}"
-    return "raised by the moderator" if spot.origin == "moderator" else "an advisor's unanswered question"
+    return "an advisor's unanswered question" if spot.origin == "advisor" else f"raised by the {spot.origin}"
 
 
 def trial(rerun: Trial) -> str:

@@ -11,14 +11,12 @@ from typing import Any, Literal
 from decision_council import context, costs, intake
 from decision_council.context import secrets
 from decision_council.context.attachments import printable
-from decision_council.engine import Engine
+from decision_council.engine import KEY_REUSED, Engine
 from decision_council.errors import Conflict, InputError
 from decision_council.followups import follow_up
 from decision_council.models import choice
 from decision_council.protocol import events as ev
 from decision_council.protocol.base import Attachment
-from decision_council.protocol.planner import call_id
-from decision_council.protocol.record import Record
 from decision_council.protocol.spec import Setup, Spec
 from decision_council.result import Result
 from decision_council.runner.background import Dispatch
@@ -26,7 +24,6 @@ from decision_council.settings import Settings
 from decision_council.web import bodies
 
 Driver = Literal["server", "workers"]
-KEY_REUSED = "This Idempotency-Key was already used for a different request."
 
 
 class Busy(InputError):
@@ -162,19 +159,5 @@ class Room:
         return follow_up(self.engine, run, body.kind, body.text, setup=how.setup, driver=how.driver)
 
     def replace(self, run: str, body: bodies.Replacement, key: str | None, how: ev.Resumed) -> None:
-        """The new call is named after the key, which is how a repeat is known."""
-        reason, mark = intake.checked_text(body.reason, "reason"), key and digest(key)[:16]
-
-        def decide(record: Record) -> list[ev.Event]:
-            task = record.task(body.call)
-            for event in record.events:
-                if mark and isinstance(event, ev.Replaced) and event.by.endswith(mark):
-                    if event.reason != reason or task.call.id not in (event.call, event.by):
-                        raise Conflict(KEY_REUSED)
-                    return []
-            if task.voided:
-                raise Conflict(f"Call {task.call.id} no longer counts. {task.voided}")
-            by = f"{task.call.role}-{mark}" if mark else call_id(record, task.call.role)
-            return [how, ev.Replaced(call=task.call.id, by=by, reason=reason)]
-
-        self.engine.change(run, decide)
+        reason = intake.checked_text(body.reason, "reason")
+        self.engine.replace(run, body.call, reason, how, key=key and digest(key))
