@@ -132,3 +132,14 @@ def test_fixes_stress_and_outcome_are_shown():
     for text in both(run.result):
         for words in (*fix.values(), "They erred.", "Held in 0 of 1.", "reversed: flipped", "It went badly."):
             assert words in text
+
+
+def test_a_deep_verdict_says_each_thing_once():
+    replies = {
+        "rebut": {"stance": "update"},
+        "red_team": {"case_against": "The test can pass falsely. A long account follows."},
+        "revise": {"outside_facts": [{"claim": "Rivals charge more.", "topic": "rivals", "key": True}]},
+    }
+    text = reports.verdict(Council(lambda role, *_: replies.get(role), depth="deep").result)
+    counts = [text.count(words) for words in ("Rivals charge", "refined position", "falsely", "long account")]
+    assert counts == [1, 1, 1, 0]

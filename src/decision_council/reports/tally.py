@@ -63,15 +63,14 @@ def first_vote(result: Result) -> list[str]:
 
 def shifts(result: Result) -> list[str]:
     rebutted = [(answer, answer.rebuttal) for answer in result.answers if answer.rebuttal]
-    changed = [
+    moved = [
         f"{answer.name} moved from {words.quoted(answer.choice)} to {words.quoted(said.choice)}."
-        if moved_to(answer)
-        else f"{answer.name} kept its choice and updated its position (confidence {said.confidence}, "
-        f"was {answer.confidence})."
         for answer, said in rebutted
-        if moved_to(answer) or said.stance == "update"
+        if moved_to(answer)
     ]
-    return changed or ["Nobody moved."] * bool(rebutted)
+    refined = [answer.name for answer, said in rebutted if said.stance == "update" and not moved_to(answer)]
+    kept = [f"Same choice, with a refined position: {', '.join(refined)}."] * bool(refined)
+    return moved + kept or ["Nobody moved."] * bool(rebutted)
 
 
 def standings(result: Result) -> list[Standing]:

@@ -116,7 +116,7 @@ def _panel(result: Result) -> str:
         [
             f"**First vote**\n{listed(tally.first_vote(result))}" if result.answers else "",
             labelled("After rebuttal", " ".join(tally.shifts(result))),
-            labelled(f"Red team, on the draft ({red.severity})", red.case_against) if red else "",
+            labelled(f"Red team, on the draft ({red.severity})", words.attack(red)) if red else "",
             labelled(
                 "Reviewers' mean rank (1 is best)", ranks and f"{ranks}. {tally.agreement(result) or ''}"
             ),

@@ -1,5 +1,6 @@
 """What code says about a result, worded once for every format. All of it is plain text, to be escaped."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from decision_council.costs import dollars
 from decision_council.protocol.base import OTHER
 from decision_council.protocol.claims import CheckedFact
 from decision_council.protocol.events import Outcome, Trial
-from decision_council.protocol.replies import Answer, BlindSpot, Rebuttal, View
+from decision_council.protocol.replies import Answer, BlindSpot, Rebuttal, RedTeam, View
 from decision_council.result import Provenance, Result, Verdict
 
 AUDIT_LABEL = "Audit by code, not the chair's words"
@@ -147,7 +148,17 @@ def finding_label(finding: Finding) -> str:
 
 
 def doubted(result: Result) -> list[CheckedFact]:
-    return [claim for claim in result.claims if claim.standing != "confirmed"]
+    """A key claim with no source has a finding of its own, which says all there is to say."""
+    key = {fact.claim for fact in result.verdict.outside_facts if fact.key} if result.verdict else set()
+    return [
+        fact for fact in result.claims if fact.standing != "confirmed" and (fact.url or fact.claim not in key)
+    ]
+
+
+def attack(red_team: RedTeam) -> str:
+    """Its opening sentence, which is asked to hold the charge."""
+    opening, *rest = re.split(r"(?<=[.!?]) (?=[A-Z])", red_team.case_against, maxsplit=1)
+    return opening + " (The transcript has the rest.)" * bool(rest)
 
 
 def standing(fact: CheckedFact) -> str:
