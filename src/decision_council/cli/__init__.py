@@ -1,5 +1,7 @@
 """The `council` command. Each command imports what it needs when it runs, so that the rest start quickly."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -52,6 +54,9 @@ def _options(
 
 
 def main() -> None:
+    # Most objects come from imports and last to the end: look for garbage seldom, and not at all on leaving.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # Whatever the locale, a verdict is never lost to an encoding error.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

@@ -1,6 +1,7 @@
 """Builds pydantic-ai's model for an endpoint. Only the provider in use is imported."""
 
 import gc
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,11 +27,15 @@ _PLAIN_HEADERS = ("host", "accept", "content-", "connection", "user-agent", "aut
 @contextmanager
 def importing() -> Iterator[None]:
     """The SDKs create a great many objects and no garbage, so collecting meanwhile only costs time."""
-    collecting = gc.isenabled()
+    collecting, modules = gc.isenabled(), len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
+        # Straight to the oldest generation, unexamined, unless the host program keeps objects frozen.
+        if len(sys.modules) > modules and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
         if collecting:
             gc.enable()
 

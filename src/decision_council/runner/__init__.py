@@ -7,6 +7,7 @@ from decision_council.models.router import Router
 from decision_council.protocol.planner import Work
 from decision_council.runner.performer import OnText, Performer
 from decision_council.runner.policy import over_budget
+from decision_council.runner.warmup import warm_up
 
 __all__ = ["OnText", "Performer", "advance", "drive", "work"]
 
@@ -24,13 +25,17 @@ def work(engine: Engine, run: str) -> list[str]:
 
 async def advance(engine: Engine, router: Router, run: str, on_text: OnText | None = None) -> None:
     """For a caller that already holds the run."""
-    setup = (await asyncio.to_thread(engine.record, run)).spec.setup
-    performer = Performer(engine, router, run, setup, on_text)
-    while calls := await asyncio.to_thread(work, engine, run):
-        # One call's trouble cancels no sibling: their replies are paid for.
-        for outcome in await asyncio.gather(*map(performer.perform, calls), return_exceptions=True):
-            if isinstance(outcome, BaseException):
-                raise outcome
+    spec = (await asyncio.to_thread(engine.record, run)).spec
+    performer = Performer(engine, router, run, spec.setup, on_text)
+    warming = asyncio.create_task(warm_up(spec, performer.sent))
+    try:
+        while calls := await asyncio.to_thread(work, engine, run):
+            # One call's trouble cancels no sibling: their replies are paid for.
+            for outcome in await asyncio.gather(*map(performer.perform, calls), return_exceptions=True):
+                if isinstance(outcome, BaseException):
+                    raise outcome
+    finally:
+        warming.cancel()
 
 
 async def drive(engine: Engine, router: Router, run: str, on_text: OnText | None = None) -> None:

@@ -54,6 +54,7 @@ class Flight:
             return self.attempt(failure="timeout", error=error)
         except ModelError as error:
             return self._failed(error, lane)
+        lane.ease(self._sent)
         return judge(self.call, self.attempt(text=response.text, usage=response.usage))
 
     def _failed(self, error: ModelError, lane: Lane) -> Attempt:

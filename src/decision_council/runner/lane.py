@@ -23,6 +23,11 @@ class Lane:
                 self._opens = monotonic() + self._spacing
             yield
 
+    def ease(self, sent: float) -> None:
+        """A call that got through at this spacing narrows it, more gently than a refusal widens it."""
+        if sent >= self._slowed:
+            self._spacing *= 0.9
+
     def slow_down(self, wait: float, sent: float) -> None:
         """Holds every call back for `wait`, then lets them go one by one rather than in a new burst."""
         # Calls sent before the last slowing say nothing about whether it was enough.

@@ -22,6 +22,10 @@ from decision_council.runner.lane import Lane
 OnText = Callable[[str, str], None]
 """Gets a call's id and its raw text so far."""
 
+# Reading a stream costs CPU for every chunk, so a crowded process takes further replies whole.
+MOST_STREAMS = 24
+_streams: set["asyncio.Task[Attempt]"] = set()
+
 
 class Performer:
     def __init__(
@@ -33,6 +37,8 @@ class Performer:
         # One at a time keeps the built-in model's prefix cache, and keeps queueing out of its timeout.
         self._built_in = Lane(asyncio.Semaphore(1))
         self._doubled: set[str] = set()
+        self.sent = asyncio.Event()
+        """Set once a call is on its way."""
 
     async def _record(self) -> Record:
         return await asyncio.to_thread(self.engine.record, self.run)
@@ -80,14 +86,18 @@ class Performer:
             search=bool(call.queries) and names.has_search(plan.model),
         )
         watch: Callable[[str], None] | None = partial(self.on_text, call.id) if self.on_text else None
-        if policy.may_double(record, task, plan.model):
+        if policy.may_double(record, task, plan.model) and len(_streams) < MOST_STREAMS:
             # Only a stream tells a stalled call from a long one.
             watch = watch or (lambda _: None)
         lane = self._built_in if names.is_local(plan.model) else self._lanes[plan.model]
         flight = Flight(call, request, addition, second=second)
-        return asyncio.create_task(
-            flight.fly(partial(self.router.ask, self.setup), lane, plan.timeout, watch)
-        ), flight
+        ask = partial(self.router.ask, self.setup)
+        running = asyncio.create_task(flight.fly(ask, lane, plan.timeout, watch))
+        self.sent.set()
+        if watch:
+            _streams.add(running)
+            running.add_done_callback(_streams.discard)
+        return running, flight
 
     async def _stalled(self, task: Task, flight: Flight) -> bool:
         if flight.silence < policy.LEAST_SILENCE or task.call.id in self._doubled:

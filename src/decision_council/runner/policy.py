@@ -16,7 +16,7 @@ ALLOWED = {"busy": 8, "transient": 3, "setting": 4, "length": 3, "schema": 2, "r
 BACKOFF = 0.5
 TIMEOUT, BUILT_IN_TIMEOUT = 300.0, 1800.0
 LEAST_SILENCE = 5.0
-STALL_FACTOR = 3.0
+STALL_FACTOR = 4.0
 
 
 @dataclass(frozen=True)
