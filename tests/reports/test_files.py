@@ -136,3 +136,10 @@ def test_a_full_disk_costs_neither_the_verdict_nor_a_later_save(tmp_path, monkey
     assert result.verdict and result.status == "complete" and not os.listdir(tmp_path)
     assert "No space left" in result.gaps[-1] and f"council export {run.run}" in reports.verdict(result)
     assert len(reports.conclude(run.engine, run.run).files) == 2
+
+
+def test_a_transcript_names_no_folder_of_the_machine(workspace):
+    council = Council(depth="quick")
+    result = reports.export(council.engine, council.run, ["verdict"], workspace)
+    assert result.files
+    assert str(workspace) not in reports.transcript(council.record, result)

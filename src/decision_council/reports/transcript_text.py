@@ -164,8 +164,6 @@ def _intervention(event: ev.Event) -> str:
             return labelled("Stopped", event.reason)
         case ev.Resumed():
             return labelled("Resumed", ", ".join(event.setup.every_model) or "by an outside agent")
-        case ev.Saved():
-            return labelled("Saved", "; ".join(event.files))
         case ev.Stressed():
             trials = (f"{words.trial(trial)}, run {trial.run}" for trial in event.trials)
             return f"{labelled('Stress test', event.summary)}\n{listed(trials)}".strip()
