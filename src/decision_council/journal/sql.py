@@ -104,6 +104,12 @@ class Journal(ABC):
             earlier = "SELECT run FROM runs WHERE run = ? OR (owner = ? AND request_key = ?)"
             return str(execute(earlier, (summary.run, spec.owner, key)).fetchone()[0])
 
+    def keyed(self, owner: str, key: str) -> str | None:
+        """The run that was created with this key."""
+        with self.transaction(write=False) as execute:
+            row = execute("SELECT run FROM runs WHERE owner = ? AND request_key = ?", (owner, key)).fetchone()
+        return str(row[0]) if row else None
+
     def append(self, summary: Summary, at: int, events: Sequence[Event]) -> bool:
         """False when the run no longer has exactly `at` events: someone else wrote first."""
         with self.transaction(write=True) as execute:

@@ -61,10 +61,7 @@ def key(record: Record, change: str) -> str:
 
 
 def begun(engine: Engine, record: Record, change: str) -> str | None:
-    with engine.journal.transaction(write=False) as execute:
-        query = "SELECT run FROM runs WHERE owner = ? AND request_key = ?"
-        row = execute(query, (record.spec.owner, key(record, change))).fetchone()
-    return str(row[0]) if row else None
+    return engine.journal.keyed(record.spec.owner, key(record, change))
 
 
 def _priced(rerun: Rerun, earlier: Record | None) -> Rerun:

@@ -132,14 +132,9 @@ class Room:
         with suppress(Conflict):  # another process drives it, and will see what was journalled
             await self.dispatch.launch(run)
 
-    def keyed(self, owner: str, key: str) -> str | None:
-        with self.engine.journal.transaction(write=False) as execute:
-            query = "SELECT run FROM runs WHERE owner = ? AND request_key = ?"
-            return next((str(run) for (run,) in execute(query, (owner, key)).fetchall()), None)
-
     def _start(self, spec: Spec, inherited: Sequence[ev.Event], key: str | None) -> str:
         key = key and digest(key)
-        if not (run := key and self.keyed(spec.owner, key)):
+        if not (run := key and self.engine.journal.keyed(spec.owner, key)):
             costs.check_limit(costs.estimate(spec).cost, self.ready(spec.setup).max_cost)
             self.check_room(spec.owner)
             run = self.engine.start(spec, inherited, key=key)
