@@ -4,7 +4,6 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from hashlib import sha256
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -14,6 +13,7 @@ from decision_council.context.attachments import printable
 from decision_council.engine import KEY_REUSED, Engine
 from decision_council.errors import Conflict, InputError
 from decision_council.followups import follow_up
+from decision_council.journal.sql import digest
 from decision_council.models import choice
 from decision_council.protocol import events as ev
 from decision_council.protocol.base import Attachment
@@ -28,10 +28,6 @@ Driver = Literal["server", "workers"]
 
 class Busy(InputError):
     """The owner has as many runs under way as the server allows."""
-
-
-def digest(key: str) -> str:
-    return sha256(key.encode()).hexdigest()
 
 
 def _asked(spec: Spec) -> dict[str, Any]:
