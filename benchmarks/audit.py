@@ -1,9 +1,10 @@
 """Scores the audit on the labelled passages, and times it.
 
-python benchmarks/audit.py             the two thirds that the checks may be tuned on
-python benchmarks/audit.py --held-out  the other third
+python benchmarks/audit.py             the passages that the checks may be tuned on
+python benchmarks/audit.py --held-out  the third of verdicts.toml that they may not
 """
 
+import re
 import sys
 import timeit
 import tomllib
@@ -11,26 +12,38 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from decision_council.audit import audit
 from decision_council.audit.case import Case
 from decision_council.protocol.replies import Verdict
 
-PASSAGES = Path(__file__).parent.parent / "tests" / "audit" / "passages.toml"
+TESTS = Path(__file__).parent.parent / "tests" / "audit"
 SEATS = ["contrarian", "first_principles", "expansionist", "outsider", "executor"]
 
 
 def labelled(*, held_out: bool) -> list[tuple[Case, str | None]]:
     """Each passage as a case, with its planted error if it has one."""
-    return [pair for at, pair in enumerate(_cases(), 1) if (at % 3 == 0) == held_out]
+    pairs = [pair for at, pair in enumerate(_cases("verdicts.toml"), 1) if (at % 3 == 0) == held_out]
+    return pairs if held_out else [*pairs, *_cases("passages.toml")]
 
 
-def _cases() -> Iterator[tuple[Case, str | None]]:
-    for decision in tomllib.loads(PASSAGES.read_text(encoding="utf-8"))["decision"]:
+def _calculation(row: list[Any], inputs: dict[str, list[Any]]) -> dict[str, Any]:
+    used = [name for name in dict.fromkeys(re.findall(r"[a-z_]+", row[1])) if name in inputs]
+    declared = [
+        dict(zip(("name", "value", "unit", "origin"), [name, *inputs[name], "brief"], strict=False))
+        for name in used
+    ]
+    return dict(zip(("name", "expression", "result", "unit"), row, strict=False), inputs=declared)
+
+
+def _cases(file: str) -> Iterator[tuple[Case, str | None]]:
+    for decision in tomllib.loads((TESTS / file).read_text(encoding="utf-8"))["decision"]:
         options = dict(zip("abo", [*decision["options"], "other"], strict=True))
         votes = {s: options[v] for s, v in zip(SEATS, decision["votes"], strict=True) if v != "-"}
         for passage in decision["passages"]:
-            calculations = [{"name": n, "expression": e, "result": r} for n, e, r in passage.get("calcs", [])]
+            inputs = decision.get("inputs", {}) | passage.get("inputs", {})
+            calculations = [_calculation(row, inputs) for row in passage.get("calcs", [])]
             verdict = Verdict(
                 choice=options["a"],
                 runner_up=options["b"],

@@ -18,7 +18,7 @@ _N = rf"(?:\d\d?|{'|'.join(list(WORDS)[:13])})"
 _SEATS = r"(?:advis[oe]rs?|lenses|lens|panell?ists?|council members?)"
 _VOTES = r"chose|choose|chooses|picked|voted?|votes|opted"
 _LEANS = r"back(?:s|ed)?|favou?r(?:s|ed)?|prefer(?:s|red)?|recommend(?:s|ed)?|support(?:s|ed)?|want(?:s|ed)?"
-_LEANS += r"|says?|said|would|agreed?|converged?|endorsed?|landed|sided?"
+_LEANS += r"|says?|said|would|agreed?|converged?|endorsed?|landed|sided?|reached"
 _SPEAKS = rf"{_VOTES}|{_LEANS}|argue[sd]?|warn(?:s|ed)?|note[sd]?|flag(?:s|ged)?|raised|found|sees?|saw"
 _COUNT = re.compile(
     rf"\b(?:(?P<all>all|every|each)(?: of)?(?: the)?(?: (?P<total>{_N}))?"
@@ -59,6 +59,7 @@ def checks(case: Case, sentences: list[Sentence]) -> Checks:
         for problem in (
             *_unanimity(case, sentence.text),
             *_counts(case, sentence.text),
+            *_majority(case, sentence.text),
             *_tallies(case, sentence.text),
             *_named(case, sentence.text),
         ):
@@ -111,7 +112,7 @@ def _choice(case: Case, rest: str) -> tuple[bool, str | None]:
     words, option = about["object"].strip(), _option(case, about["object"])
     if re.match(r"(?:on|that|about)\b", words) and not about["vote"]:
         return False, None
-    verdicts = re.fullmatch(r"(?:with )?(?:it|this|this (?:option|course|path|choice|verdict))?", words)
+    verdicts = re.fullmatch(r"(?:with )?(?:it|this|(?:this|the same) (?:option|course|path|choice|verdict|answer))?", words)
     return bool(about["vote"] or option or verdicts), option
 
 
@@ -154,6 +155,14 @@ def _counts(case: Case, text: str) -> Iterator[str | None]:
             yield None
 
 
+def _majority(case: Case, text: str) -> Iterator[str | None]:
+    for match in re.finditer(rf"\b(?:most|majority)(?: of)?(?: the)? {_SEATS}", text, re.IGNORECASE):
+        option = _choice(case, text[match.end() :])[1]
+        if option and not _DENIED.search(text[: match.start()].lower()):
+            fair = any(backing(votes, option) * 2 > len(votes) for votes in (case.votes, case.first_votes))
+            yield None if fair else _vote(case, match[0])
+
+
 def _is_tally(match: re.Match[str]) -> bool:
     before, after = match.string[: match.start()].lower(), match.string[match.end() :].lower()
     led = re.search(
@@ -174,8 +183,11 @@ def _tallies(case: Case, text: str) -> Iterator[str | None]:
 
 
 def _named(case: Case, text: str) -> Iterator[str | None]:
+    anyone = "|".join(map(re.escape, case.names.values()))
+    others = rf"(?:(?:, (?:the )?(?:{anyone})){{0,8}},? and (?:the )?(?:{anyone}))?(?: all| both)?"
     for seat, name in case.names.items():
-        for match in re.finditer(rf"\b{re.escape(name)}(?= (?:{_SPEAKS})\b)", text) if name in text else ():
+        speaks = rf"\b{re.escape(name)}{others}(?= (?:{_SPEAKS})\b)"
+        for match in re.finditer(speaks, text) if name in text else ():
             if seat not in case.votes:
                 yield f"The verdict reports a view of {name}, but that seat never answered."
                 continue

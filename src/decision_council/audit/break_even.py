@@ -1,5 +1,6 @@
 """How far each assumption of the deciding comparison can move before the choice flips."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Literal
 
@@ -87,11 +88,13 @@ def _solve(verdict: Verdict, sheet: Sheet, rows: tuple[int, int], item: Input) -
         limit = f"{holds} {shown(flips[0])}"
         if now and len(flips) == 2:
             limit = f"between {shown(min(flips))} and {shown(max(flips))}"
-        claim = f"wins while {name} stays {limit}" if now else f"wins only if {name} is {limit}"
+        # A name that may be plural gets a wording with no verb to agree with it.
+        condition = f"with {name}" if re.search(r"s\b", name) else f"while {name} stays"
+        claim = f"wins {condition} {limit}" if now else f"wins only with {name} {limit}"
         reach = abs(flips[0] - item.value) * 0.6 or (high - low) / 20
         low, high = max(low, min(flips[0], item.value) - reach), min(high, max(flips[0], item.value) + reach)
     else:
-        claim = f"{'wins' if now else 'loses'} at every {name} tried from {shown(low)} to {shown(high)}"
+        claim = f"{'wins' if now else 'loses'} at every value of {name} tried from {shown(low)} to {shown(high)}"
     grid = [low + (high - low) * n / (POINTS - 1) for n in range(POINTS)]
     return BreakEven(
         name=item.name,

@@ -7,6 +7,7 @@ from decision_council.audit.known import Known
 from decision_council.audit.prose import Checks, Sentence, brief
 from decision_council.audit.rounding import rounds_to, show
 from decision_council.audit.sheet import Sheet, is_percent
+from decision_council.audit.units import Quantity
 from decision_council.protocol.replies import Calculation, Input, Verdict
 
 # Months, weeks and days in a year and the like, which nobody has to supply.
@@ -17,13 +18,15 @@ def stands_in(sentences: list[Sentence], value: float) -> bool:
     return any(s.says(figure, value) for s in sentences for figure in s.figures if not figure.label)
 
 
-def numbers(sheet: Sheet) -> list[float]:
+def quantities(sheet: Sheet) -> list[Quantity]:
     """All that the calculations state or really come to, with percentages as fractions too."""
-    found = [result for result in sheet.work({}) if not isinstance(result, Unworkable)]
-    for row in sheet.rows:
-        found += row.formula.literals.values() if row.formula else ()
-        found += _meanings(row.calculation.result, row.calculation.unit)
-        found += [v for item in row.calculation.inputs for v in _meanings(item.value, item.unit)]
+    found = []
+    for row, true in zip(sheet.rows, sheet.work({}), strict=True):
+        unit = row.calculation.unit or ""
+        results = _meanings(row.calculation.result, unit) + ([] if isinstance(true, Unworkable) else [true])
+        found += [Quantity(value, unit, result=True) for value in results]
+        found += [Quantity(v, i.unit or "") for i in row.calculation.inputs for v in _meanings(i.value, i.unit)]
+        found += map(Quantity, row.formula.literals.values() if row.formula else ())
     return list(dict.fromkeys(found))
 
 
@@ -64,7 +67,9 @@ def _result(
     if any(rounds_to(value * scale, claimed) for value in values for scale in scales):
         return None
     actual = min((values[0] * scale for scale in scales), key=lambda value: abs(value - claimed))
-    message = f"The verdict gives {show(claimed)} for {subject}, but that comes to {show(actual)}."
+    size = 100 if percent and abs(claimed) <= 1 else 1
+    said, right = (show(value * size, "%" if percent else None) for value in (claimed, actual))
+    message = f"The verdict gives {said} for {subject}, but that comes to {right}."
     return Finding(kind="arithmetic", message=message, failed=True, deciding=deciding)
 
 
@@ -72,8 +77,9 @@ def _origin(item: Input, sheet: Sheet, known: Known, deciding: bool) -> Finding 
     # Retention of 85% is in a brief that gives churn of 15%, and a monthly price in one that gives a yearly.
     value = item.value
     forms = [*_meanings(value, item.unit), value * 12, value / 12, *([1 - value] if 0 < value < 2 else [])]
-    # A table may keep its percent sign in the heading.
-    forms += [value * 100] * is_percent(item.unit)
+    # A table may keep its percent sign in the heading, $0.24 be given in cents, and 7,200 W in kW.
+    forms += [value * 100] * (is_percent(item.unit) or value < 1)
+    forms += [value / 1000] * (value % 1000 != 0)
     if value in CONSTANTS or any(map(known.has_value, forms)):
         return None
     where = "the brief" if item.origin == "brief" else "a source"

@@ -11,7 +11,7 @@ _LEVELS: tuple[Level, ...] = ("low", "medium", "high")
 def capped(case: Case, findings: list[Finding]) -> tuple[Level, list[str]]:
     """The level, and every rule that puts it below the chair's own, the strictest first."""
     backers, voters = backing(case.votes, case.verdict.choice), len(case.votes)
-    failed = any(f.failed and f.deciding and f.kind != "claim" for f in findings)
+    failed = sum(f.failed and f.deciding for f in findings) > len(case.refuted_claims)
     rules: list[tuple[Level, object, str]] = [
         ("low", failed, "a deciding check failed"),
         ("low", case.refuted_claims, "a key claim stands refuted"),

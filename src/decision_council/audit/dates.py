@@ -23,6 +23,7 @@ DATE = re.compile(
 _SPAN = r"[ -](?P<unit>day|week|month|year)s?"
 _FROM = re.compile(rf"{_SPAN} (?P<way>from|after|before) (?P<today>today|now)?")
 _ARRIVES = re.compile(r",? ?\(?(?:is |on |by |until |which is |that is |i\.e\.,? |= |[—–:] ?)?")
+COUNTDOWN = re.compile(rf"(?:(?<=have )|(?=\w+ \w+ away))\w+{_SPAN} (?:away|(?:left )?until)\b")
 _DAYS = {"day": (1, 1), "week": (7, 4), "month": (30.44, 7), "year": (365.25, 31)}  # length, and leeway
 
 
@@ -57,6 +58,7 @@ def checks(case: Case, sentences: list[Sentence]) -> Checks:
     for sentence in sentences:
         dates = written(sentence.text, case.today)
         problems = [*map(_calendar, dates), *_counted(sentence, dates, case.today)]
+        problems += _countdowns(sentence, dates, case.today)
         yield from (_finding(problem, sentence.deciding) for problem in problems)
     for tripwire in case.verdict.tripwires:
         for when in written(tripwire.date[:100], case.today)[-1:]:
@@ -79,6 +81,18 @@ def _calendar(when: Written) -> str | None:
     if weekday and weekday not in actual:
         return f"The verdict says {when.match[0]}, but {when.days[0]} is a {actual[0]}."
     return None
+
+
+def _countdowns(sentence: Sentence, dates: list[Written], today: date) -> list[str | None]:
+    """You have 18 days until 29 January; 14 June is five months away."""
+    problems = []
+    for figure in sentence.figures if len(dates) == 1 and dates[0].days else ():
+        if span := COUNTDOWN.match(sentence.text, figure.start):
+            left = (dates[0].days[0] - today).days / _DAYS[span["unit"]][0]
+            actual = f"{dates[0].match[0]} is {left:.0f} {span['unit']}s from {today}"
+            right = abs(left - figure.value) <= max(1, left * 0.1)
+            problems.append(None if right else f"The verdict says “{span[0]}”, but {actual}.")
+    return problems
 
 
 def _counted(sentence: Sentence, dates: list[Written], today: date) -> list[str | None]:

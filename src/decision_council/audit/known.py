@@ -3,9 +3,10 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 from decision_council.audit.rounding import rounds_to, says
-from decision_council.protocol.figures import Figure, held, read
+from decision_council.protocol.figures import RANGE, Figure, held, read
 
 SHORT = 6_000
 
@@ -13,7 +14,14 @@ SHORT = 6_000
 class Known:
     def __init__(self, texts: Iterable[str]) -> None:
         texts = list(texts)
-        self.figures = [f for text in texts if len(text) <= SHORT for f in read(text) if not f.label]
+        short = {text: [f for f in read(text) if not f.label] for text in texts if len(text) <= SHORT}
+        self.figures = [figure for figures in short.values() for figure in figures]
+        self._midpoints = [
+            (low.value + high.value) / (200 if high.percent else 2)
+            for text, figures in short.items()
+            for low, high in pairwise(figures)
+            if RANGE.fullmatch(text, low.end, high.start)
+        ]
         # A table's cells carry no signs, so its numbers match any kind of figure.
         self._documents = [text for text in texts if len(text) > SHORT or text.count("\n") > 1]
 
@@ -42,7 +50,7 @@ class Known:
 
     def has_value(self, value: float) -> bool:
         value = abs(value)
-        stated = (v for figure in self.figures for v in figure.values)
+        stated = [v for figure in self.figures for v in figure.values] + self._midpoints
         return any(_same(v, value) for v in stated) or any(_same(v, value) for v in self._nearest(value))
 
 

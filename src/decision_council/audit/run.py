@@ -1,5 +1,7 @@
 """Runs every check and gathers what they found."""
 
+import re
+
 from decision_council.audit import agreement, calculations, dates, quotations, sums, tracing, units
 from decision_council.audit.break_even import break_evens
 from decision_council.audit.case import Case
@@ -9,6 +11,11 @@ from decision_council.audit.known import Known
 from decision_council.audit.prose import MAX_PROSE, Checks, Sentence, Working, brief, passages, sentences
 from decision_council.audit.rounding import says
 from decision_council.audit.sheet import MAX_CALCULATIONS, Sheet
+
+# A bare "it depends", or the prompt's own instruction, which small models copy out.
+_NO_ANSWER = re.compile(
+    r"^\W*(?:it (?:all |really )?depends\W*)?$|\btells? the asker what to do|what to do, in one sentence", re.I
+)
 
 
 def run(case: Case) -> Audit:
@@ -20,10 +27,11 @@ def run(case: Case) -> Audit:
     evens = break_evens(verdict, sheet)
 
     declared = list(calculations.checks(verdict, sheet, deciding, known))
-    computed = calculations.numbers(sheet)
-    computed += [v for e in evens if e.flips_at for v in (e.flips_at, e.flips_at * e.display_scale / 100)]
-    computed += [w.figure.value / (100 if w.figure.percent else 1) for w in worked]
+    solved = [v for e in evens if e.flips_at for v in (e.flips_at, e.flips_at * e.display_scale / 100)]
+    solved += [w.figure.value / (100 if w.figure.percent else 1) for w in worked]
+    computed = [*calculations.quantities(sheet), *map(units.Quantity, solved)]
     results = [
+        _commitment(verdict.bottom_line),
         *declared,
         *_written(worked, deciding, sheet),
         *dates.checks(case, prose),
@@ -47,6 +55,13 @@ def run(case: Case) -> Audit:
         cap_reasons=reasons,
         break_evens=evens,
     )
+
+
+def _commitment(bottom_line: str) -> Finding | None:
+    if not _NO_ANSWER.search(bottom_line[:500]):
+        return None
+    message = f"The bottom line is “{brief(bottom_line)}”, which does not say what to do."
+    return Finding(kind="claim", message=message, failed=True, deciding=True)
 
 
 def _quoted(working: Working, known: Known) -> bool:

@@ -51,7 +51,7 @@ def workings(sentence: Sentence) -> Iterator[Working]:
     yield from _equations(sentence)
     figures = sentence.figures
     for first, second, third in zip(figures, figures[1:], figures[2:], strict=False):
-        for check in (_change_after, _change_before, _change_between, _share):
+        for check in (_change_after, _change_before, _change_between, _share, _multiple):
             if working := check(sentence, first, second, third):
                 yield working
 
@@ -201,6 +201,17 @@ def _change_between(sentence: Sentence, old: Figure, rate: Figure, new: Figure) 
         return None
     how = f"{old.text} {'plus' if up else 'less'} {rate.text}"
     return Working("percentage", sentence, new, how, (old.value * (1 + _plain(rate) * (1 if up else -1)),))
+
+
+def _multiple(sentence: Sentence, one: Figure, other: Figure, claim: Figure) -> Working | None:
+    """$750 against $400, three times as much."""
+    compares = re.fullmatch(rf"{_UNIT},? (?:against|versus|vs\.?) ", sentence.between(one, other))
+    link = re.fullmatch(rf"(?: [a-z]+){{0,3}}(?:, | \(){HEDGE}?", sentence.between(other, claim))
+    times = re.match(r"(?: times|x|×)(?: as \w+| more| higher)?[.,;)]", sentence.after(claim))
+    low, high = sorted((one.value, other.value))
+    if not (compares and link and times and low) or one.percent != other.percent:
+        return None
+    return Working("arithmetic", sentence, claim, f"{one.text} against {other.text}", (high / low,), times[0][:-1])
 
 
 def _share(sentence: Sentence, part: Figure, middle: Figure, last: Figure) -> Working | None:

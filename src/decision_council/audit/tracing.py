@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 
 from decision_council.audit.agreement import counts_seats
 from decision_council.audit.calculations import CONSTANTS
-from decision_council.audit.dates import DATE
+from decision_council.audit.dates import COUNTDOWN, DATE
 from decision_council.audit.findings import Finding
 from decision_council.audit.known import Known
 from decision_council.audit.prose import Checks, Sentence, Working, brief
-from decision_council.audit.rounding import hedge
+from decision_council.audit.rounding import hedge, show
+from decision_council.audit.units import Quantity
 from decision_council.protocol.figures import Figure
 
 # With more operands than this, nearly any number is one step from some pair of them.
@@ -42,6 +43,7 @@ _PREDICTS = re.compile(
 _WINDOW = re.compile(r"\b(?:within|next|first|last|every|top|day|week|month|year|than|in|for|after) $")
 # A figure credited to the outside world needs a source, even if the user's figures happen to make it.
 _CITES = re.compile(r"\b(?:research|stud(?:y|ies)|industry|benchmarks?|typically|market rate|comparable)\b")
+_CLAIMS_A_TIME = re.compile(r"\b(?:your|their|(?:back|itself|themselves|even) (?:in|within|after)) $")
 _TIME = re.compile(r"(?:[-–]\d+)?[ -](?:minute|hour|day|week|month|quarter|year)")
 
 
@@ -56,20 +58,25 @@ def amount(figure: Figure) -> Amount:
     return Amount("money" if figure.currency else "share" if figure.value < 1 else "count", figure.value)
 
 
-def checks(sentences: list[Sentence], known: Known, computed: list[float], worked: list[Working]) -> Checks:
+def checks(sentences: list[Sentence], known: Known, computed: list[Quantity], worked: list[Working]) -> Checks:
     """`computed` holds what the declared calculations take and give; `worked` has had a check of its own."""
     settled = [working.figure for working in worked]
+    # "Three months" is mostly a turn of phrase, but not when the chair worked out a time and gives no other.
+    times = [q for q in computed if q.result and q.measure and q.measure.dimension == "time"]
+    unsaid = bool(times) and not any(_states(s, f, times) for s in sentences for f in s.figures)
     stated: list[Amount] = []
     open_: list[tuple[Sentence, Figure]] = []
     for sentence in sentences:
-        for figure in _amounts(sentence):
+        for figure in _amounts(sentence, unsaid):
             if (
                 any(figure is other for other in settled)
-                or any(sentence.says(figure, value) for value in computed)
+                or _states(sentence, figure, computed)
                 or known.has_figure(figure, hedge(sentence.text, figure))
             ):
                 stated.append(amount(figure))
                 yield None
+            elif slip := _other_unit(sentence, figure, computed):
+                yield slip
             elif proposed(sentence, figure):
                 stated.append(amount(figure))
             else:
@@ -91,11 +98,33 @@ def checks(sentences: list[Sentence], known: Known, computed: list[float], worke
                 yield _untraced(sentence, figure)
 
 
-def _untraced(sentence: Sentence, figure: Figure) -> Finding:
+def _states(sentence: Sentence, figure: Figure, computed: list[Quantity]) -> bool:
+    values = (quantity.written_as(sentence, figure) for quantity in computed)
+    return any(value is not None and sentence.says(figure, value) for value in values)
+
+
+def _other_unit(sentence: Sentence, figure: Figure, computed: list[Quantity]) -> Finding | None:
+    """A result carried into the prose with its digits kept and its period, unit or currency changed."""
+    for quantity in computed:
+        if quantity.result and sentence.says(figure, quantity.value) and not proposed(sentence, figure):
+            message = (
+                f"The verdict says “{_context(sentence, figure)}”, "
+                f"but its own calculation gives {show(quantity.value, brief(quantity.unit, 40))}."
+            )
+            # A short number may match by chance, and a chair may have converted a currency.
+            sure = len(f"{figure.value:.0f}".rstrip("0")) > 2 and figure.currency in quantity.unit
+            return Finding(kind="unit", message=message, failed=sure, deciding=True)
+    return None
+
+
+def _context(sentence: Sentence, figure: Figure) -> str:
     words = sentence.text[: figure.start].split(" ")[-4:], sentence.text[figure.end :].split(" ")[:4]
-    context = brief(" ".join(words[0]) + figure.text + " ".join(words[1])).rstrip(".,;:")
+    return brief(" ".join(words[0]) + figure.text + " ".join(words[1])).rstrip(".,;:")
+
+
+def _untraced(sentence: Sentence, figure: Figure) -> Finding:
     message = (
-        f"The figure {figure.text} (“{context}”) is not in what you gave, a source, "
+        f"The figure {figure.text} (“{_context(sentence, figure)}”) is not in what you gave, a source, "
         "a calculation or a stated assumption."
     )
     return Finding(kind="figure", message=message, failed=False, deciding=True)
@@ -105,14 +134,16 @@ def _year(figure: Figure) -> bool:
     return bool(re.fullmatch(r"(?:19|20)\d\d", figure.text))
 
 
-def _amounts(sentence: Sentence) -> Iterator[Figure]:
+def _amounts(sentence: Sentence, small_times: bool) -> Iterator[Figure]:
     """The figures that measure something: no dates, names, turns of phrase or counts of advisors."""
     spans = [match.span() for match in DATE.finditer(sentence.text)] + counts_seats(sentence.text)
+    spans += [match.span() for match in COUNTDOWN.finditer(sentence.text)] if DATE.search(sentence.text) else []
     spans += [m.span() for m in re.finditer(r"\b\d\d/\d\d\b|\b40\d\(?[kb]\b|https?://\S+", sentence.text)]
     for figure in sentence.figures:
         bare = not (figure.currency or figure.percent)
-        named = re.search(r"(?<=\S )[A-Z]\w+ $|[A-Za-z]-$", sentence.text[: figure.start][-30:])
+        named = re.search(r"(?<=\S )[A-Z]\w+ $|[A-Za-z]-$|\b(?:aged?|turns?|dial) $", sentence.text[: figure.start][-30:])
         small = figure.value <= 12 and (figure.spelled or figure.value in (0, 1))
+        small = small and not (small_times and _TIME.match(sentence.after(figure)))
         small = small or (
             figure.value in CONSTANTS and sentence.before(figure).rstrip().endswith(tuple("×*÷/"))
         )
@@ -125,12 +156,14 @@ def _amounts(sentence: Sentence) -> Iterator[Figure]:
 def proposed(sentence: Sentence, figure: Figure) -> bool:
     """A round figure in an instruction or a condition is the chair's to choose, and has no source to find."""
     digits = f"{figure.value:.2f}".replace(".", "").strip("0")
-    if len(digits) > 2 and not (len(digits) <= 4 and digits.endswith(("9", "25", "75"))):
+    if len(digits) > 2 and not (len(digits) <= 4 and digits.endswith(("9", "5"))):
         return False
     clause = _NEW_CLAUSE.split(sentence.text[: figure.start].lower())[-1]
     after = sentence.after(figure)
     if not (figure.currency or figure.percent):
+        # "Your 12-week pilot" and "pays back in 3 months" are claims, though they look like schedules.
         schedule = _TIME.match(after) and (after[0] == "-" or _WINDOW.search(clause))
+        schedule = None if _CLAIMS_A_TIME.search(clause) else schedule
         if schedule or re.search(r"\b(?:first|top|next) $", clause):
             return True
     if figure.percent and figure.value == 100:

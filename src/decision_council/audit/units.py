@@ -53,6 +53,30 @@ def measure(sentence: Sentence, figure: Figure) -> Unit | None:
     return _UNITS[found.lastindex - 1] if found and found.lastindex else None
 
 
+class Quantity(NamedTuple):
+    """A number from the chair's calculations, with the unit declared for it."""
+
+    value: float
+    unit: str = ""
+    result: bool = False
+
+    @property
+    def measure(self) -> Unit | None:
+        found = _UNIT.match(self.unit.lower())
+        return _UNITS[found.lastindex - 1] if found and found.lastindex else None
+
+    def written_as(self, sentence: Sentence, figure: Figure) -> float | None:
+        """Its value in the unit that the figure is written in, or None if that is another currency."""
+        sign = re.search("[$€£¥₹]", self.unit)
+        if sign and figure.currency not in ("", sign[0]):
+            return None
+        value, source, target = self.value, self.measure, measure(sentence, figure)
+        if source and target and source.dimension == target.dimension:
+            value *= source.size / target.size
+        periods = _PERIOD.search(f" {self.unit[:60].lower()}"), _PERIOD.match(sentence.after(figure))
+        return value * _a_year(periods[0])[0] / _a_year(periods[1])[0] if periods[0] and periods[1] else value
+
+
 def _a_year(period: re.Match[str]) -> tuple[int, ...]:
     return _A_YEAR[(period[1] or period[2])[0]]
 

@@ -31,7 +31,7 @@ _FIGURE = re.compile(
       |[ \xa0]?(?P<after>[€£](?!\ ?\d)|(?:usd|eur|gbp|dollars?|euros?)\b))?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_RANGE = re.compile(r"[-–—]| ?– ?| (?:to|and|or) ")
+RANGE = re.compile(r"[-–—]| ?– ?| (?:to|and|or) ")
 _LIST_NUMBER = re.compile(r"(?:^|\n|[:;.?!,] |\b(?:or|and) )[ \t*#]*\(?$|\($")
 _NAMED = re.compile(
     r"(?:#|\b(?:option|step|phase|stage|plan|tier|line|section|item|version|no\.) )$|\d[.:]$", re.IGNORECASE
@@ -86,7 +86,7 @@ def read(text: str) -> list[Figure]:
             spelled=not match["digits"],
             label=match[0] == match["digits"] and (match.start() in dated or _is_label(match)),
         )
-        if 0 < bare < readings[0] and _RANGE.fullmatch(text, figures[-1].end, figure.start):
+        if 0 < bare < readings[0] and RANGE.fullmatch(text, figures[-1].end, figure.start):
             figures[-1] = _low_end(figures[-1], figure, scale)
         bare = 0 if scale != 1 or figure.percent else figure.value
         figures.append(figure)
@@ -125,7 +125,8 @@ def _is_label(match: re.Match[str]) -> bool:
     if len(match[0]) > 2:
         return bool(re.match(r"\.\d|(?:st|nd|rd|th)\b", after))
     listed = after.startswith((")", ". ", ".*")) and _LIST_NUMBER.search(before)
-    return bool(listed or _NAMED.search(before) or _NOT_AN_AMOUNT.match(after))
+    decade = match[0].endswith("0") and re.match(r"s\b", after)
+    return bool(listed or decade or _NAMED.search(before) or _NOT_AN_AMOUNT.match(after))
 
 
 def _low_end(low: Figure, high: Figure, scale: float) -> Figure:
