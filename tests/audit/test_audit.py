@@ -158,3 +158,9 @@ def test_a_percentage_is_found_in_a_table_that_keeps_its_sign_in_the_heading(val
     inputs = [{"name": "churn", "value": value, "unit": "%", "origin": "brief"}]
     calculation = {"name": "kept", "inputs": inputs, "expression": "1 - churn", "result": 1 - value}
     assert len(audit(case(record={"given": (table,)}, calculations=[calculation])).findings) == findings
+
+
+def test_a_plural_input_reads_well_in_the_break_even():
+    fields = pricing(expression="1200 * (1 - extra_cancellations) * 49")
+    fields["calculations"][0]["inputs"][0]["name"] = "extra_cancellations"
+    assert "wins with extra cancellations under 40.8%;" in audit(case(**fields)).break_evens[0].sentence

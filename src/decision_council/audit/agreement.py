@@ -112,7 +112,9 @@ def _choice(case: Case, rest: str) -> tuple[bool, str | None]:
     words, option = about["object"].strip(), _option(case, about["object"])
     if re.match(r"(?:on|that|about)\b", words) and not about["vote"]:
         return False, None
-    verdicts = re.fullmatch(r"(?:with )?(?:it|this|(?:this|the same) (?:option|course|path|choice|verdict|answer))?", words)
+    verdicts = re.fullmatch(
+        r"(?:with )?(?:it|this|(?:this|the same) (?:option|course|path|choice|verdict|answer))?", words
+    )
     return bool(about["vote"] or option or verdicts), option
 
 

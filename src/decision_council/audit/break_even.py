@@ -94,7 +94,9 @@ def _solve(verdict: Verdict, sheet: Sheet, rows: tuple[int, int], item: Input) -
         reach = abs(flips[0] - item.value) * 0.6 or (high - low) / 20
         low, high = max(low, min(flips[0], item.value) - reach), min(high, max(flips[0], item.value) + reach)
     else:
-        claim = f"{'wins' if now else 'loses'} at every value of {name} tried from {shown(low)} to {shown(high)}"
+        claim = (
+            f"{'wins' if now else 'loses'} at every value of {name} tried from {shown(low)} to {shown(high)}"
+        )
     grid = [low + (high - low) * n / (POINTS - 1) for n in range(POINTS)]
     return BreakEven(
         name=item.name,

@@ -25,7 +25,9 @@ def quantities(sheet: Sheet) -> list[Quantity]:
         unit = row.calculation.unit or ""
         results = _meanings(row.calculation.result, unit) + ([] if isinstance(true, Unworkable) else [true])
         found += [Quantity(value, unit, result=True) for value in results]
-        found += [Quantity(v, i.unit or "") for i in row.calculation.inputs for v in _meanings(i.value, i.unit)]
+        found += [
+            Quantity(v, i.unit or "") for i in row.calculation.inputs for v in _meanings(i.value, i.unit)
+        ]
         found += map(Quantity, row.formula.literals.values() if row.formula else ())
     return list(dict.fromkeys(found))
 

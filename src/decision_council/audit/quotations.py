@@ -17,7 +17,9 @@ _SAYS = (
     r"|observ\w+|told you|claim\w*|objection|concern|insist\w*|describe[sd]|is right"
 )
 # Quotation marks also hold slogans, scripts and names, so only words given to someone are checked.
-_ATTRIBUTED = re.compile(rf"(?:['’]s)?(?:(?: \w+){{0,2}} (?:{_SAYS})\b(?: \w+){{0,3}})?[,:]? ?\(?| (?:is|was) \w+: ")
+_ATTRIBUTED = re.compile(
+    rf"(?:['’]s)?(?:(?: \w+){{0,2}} (?:{_SAYS})\b(?: \w+){{0,3}})?[,:]? ?\(?| (?:is|was) \w+: "
+)
 _ANYONE = re.compile(
     rf"\b(?:you|advis[oe]r|reviewer|moderator|red team|brief)s?(?: \w+)? (?:{_SAYS})(?: that)?[,:]? $"
 )

@@ -14,7 +14,8 @@ from decision_council.audit.sheet import MAX_CALCULATIONS, Sheet
 
 # A bare "it depends", or the prompt's own instruction, which small models copy out.
 _NO_ANSWER = re.compile(
-    r"^\W*(?:it (?:all |really )?depends\W*)?$|\btells? the asker what to do|what to do, in one sentence", re.I
+    r"^\W*(?:it (?:all |really )?depends\W*)?$|\btells? the asker what to do|what to do, in one sentence",
+    re.I,
 )
 
 

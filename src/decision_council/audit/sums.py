@@ -50,6 +50,7 @@ _POINTS = re.compile(r"[ -](?:percentage[ -])?points?\b| ?pp\b")
 def workings(sentence: Sentence) -> Iterator[Working]:
     yield from _equations(sentence)
     figures = sentence.figures
+    yield from filter(None, (_doubling(sentence, old, new) for old, new in pairwise(figures)))
     for first, second, third in zip(figures, figures[1:], figures[2:], strict=False):
         for check in (_change_after, _change_before, _change_between, _share, _multiple):
             if working := check(sentence, first, second, third):
@@ -203,6 +204,16 @@ def _change_between(sentence: Sentence, old: Figure, rate: Figure, new: Figure) 
     return Working("percentage", sentence, new, how, (old.value * (1 + _plain(rate) * (1 if up else -1)),))
 
 
+def _doubling(sentence: Sentence, old: Figure, new: Figure) -> Working | None:
+    """It doubled, from 38 to 76. The verbs are loose, so only a wide miss counts."""
+    verb = re.search(r"(?<!than )\b(halv|doubl|tripl)e[sd]?(?: [a-z-]+){0,2},? from $", sentence.before(old))
+    if not (verb and _moves(sentence, old, new)) or measure(sentence, old) != measure(sentence, new):
+        return None
+    due = _plain(old) * {"halv": 0.5, "doubl": 2, "tripl": 3}[verb[1]]
+    wide = abs(_plain(new) - due) > due * 0.2
+    return Working("arithmetic", sentence, new, f"{old.text} {verb[1]}ed", (due,)) if wide else None
+
+
 def _multiple(sentence: Sentence, one: Figure, other: Figure, claim: Figure) -> Working | None:
     """$750 against $400, three times as much."""
     compares = re.fullmatch(rf"{_UNIT},? (?:against|versus|vs\.?) ", sentence.between(one, other))
@@ -211,7 +222,9 @@ def _multiple(sentence: Sentence, one: Figure, other: Figure, claim: Figure) -> 
     low, high = sorted((one.value, other.value))
     if not (compares and link and times and low) or one.percent != other.percent:
         return None
-    return Working("arithmetic", sentence, claim, f"{one.text} against {other.text}", (high / low,), times[0][:-1])
+    return Working(
+        "arithmetic", sentence, claim, f"{one.text} against {other.text}", (high / low,), times[0][:-1]
+    )
 
 
 def _share(sentence: Sentence, part: Figure, middle: Figure, last: Figure) -> Working | None:

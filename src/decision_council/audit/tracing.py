@@ -12,7 +12,7 @@ from decision_council.audit.findings import Finding
 from decision_council.audit.known import Known
 from decision_council.audit.prose import Checks, Sentence, Working, brief
 from decision_council.audit.rounding import hedge, show
-from decision_council.audit.units import Quantity
+from decision_council.audit.units import HUNDREDTHS, Quantity
 from decision_council.protocol.figures import Figure
 
 # With more operands than this, nearly any number is one step from some pair of them.
@@ -58,7 +58,9 @@ def amount(figure: Figure) -> Amount:
     return Amount("money" if figure.currency else "share" if figure.value < 1 else "count", figure.value)
 
 
-def checks(sentences: list[Sentence], known: Known, computed: list[Quantity], worked: list[Working]) -> Checks:
+def checks(
+    sentences: list[Sentence], known: Known, computed: list[Quantity], worked: list[Working]
+) -> Checks:
     """`computed` holds what the declared calculations take and give; `worked` has had a check of its own."""
     settled = [working.figure for working in worked]
     # "Three months" is mostly a turn of phrase, but not when the chair worked out a time and gives no other.
@@ -83,12 +85,16 @@ def checks(sentences: list[Sentence], known: Known, computed: list[Quantity], wo
                 open_.append((sentence, figure))
     given = list(dict.fromkeys(amount(f) for f in known.figures if not _year(f) and f.value != 1))
     given = given if len(given) <= MAX_OPERANDS else []
+    declares = any(quantity.result for quantity in computed)
     reported = set()
     # Twice, because a figure may rest on one that a later sentence derives.
     for last in (False, True):
         for sentence, figure in list(open_):
-            operands = list(dict.fromkeys(stated))[-MAX_OPERANDS:] + given
-            operands += [amount(f) for f in sentence.figures if f.spelled and f.value > 1 and f != figure][:3]
+            near = [amount(f) for f in sentence.figures if f != figure]
+            spelled = [amount(f) for f in sentence.figures if f.spelled and f.value > 1 and f != figure][:3]
+            said = list(dict.fromkeys(stated))[-MAX_OPERANDS:]
+            # A chair that declares its sums leaves out only those it can do within a sentence.
+            operands = spelled + ([a for a in said if a in near] if declares else said + given)
             if any(sentence.says(figure, value) for value in _one_step(sentence, figure, operands)):
                 stated.append(amount(figure))
                 open_.remove((sentence, figure))
@@ -137,11 +143,16 @@ def _year(figure: Figure) -> bool:
 def _amounts(sentence: Sentence, small_times: bool) -> Iterator[Figure]:
     """The figures that measure something: no dates, names, turns of phrase or counts of advisors."""
     spans = [match.span() for match in DATE.finditer(sentence.text)] + counts_seats(sentence.text)
-    spans += [match.span() for match in COUNTDOWN.finditer(sentence.text)] if DATE.search(sentence.text) else []
+    spans += (
+        [match.span() for match in COUNTDOWN.finditer(sentence.text)] if DATE.search(sentence.text) else []
+    )
     spans += [m.span() for m in re.finditer(r"\b\d\d/\d\d\b|\b40\d\(?[kb]\b|https?://\S+", sentence.text)]
     for figure in sentence.figures:
         bare = not (figure.currency or figure.percent)
-        named = re.search(r"(?<=\S )[A-Z]\w+ $|[A-Za-z]-$|\b(?:aged?|turns?|dial) $", sentence.text[: figure.start][-30:])
+        named = re.search(
+            r"(?<=\S )[A-Z]\w+ $|[A-Za-z]-$|\b(?:aged?|turns?|will be|call|dial) $",
+            sentence.text[: figure.start][-30:],
+        )
         small = figure.value <= 12 and (figure.spelled or figure.value in (0, 1))
         small = small and not (small_times and _TIME.match(sentence.after(figure)))
         small = small or (
@@ -178,7 +189,7 @@ def _one_step(sentence: Sentence, figure: Figure, operands: list[Amount]) -> Ite
         return
     after = sentence.after(figure)
     kind = "money" if after.startswith(" cent") else amount(figure).kind
-    scale = 100 if re.match(r" cents?\b|[ -](?:percentage[ -])?points?\b", after) else 1
+    scale = 100 if HUNDREDTHS.match(after) else 1
     periods = (12, 52, 1 / 12) if re.search("year|yr|annual|month|/mo|arr|mrr", after[:25]) else ()
     for a in operands:
         if a.kind == kind == "share":

@@ -39,6 +39,7 @@ _PERIOD = re.compile(
 _A_YEAR = {"d": (365, 360, 260, 250), "w": (52, 50, 48), "m": (12,), "q": (4,), "y": (1,), "a": (1,)}
 # The working hours in an hour, day, week, month and year, by their length in days.
 _WORKING_HOURS = {1 / 24: (1,), 1: (8,), 7: (40,), 365 / 12: (160, 173), 365: (2080,)}
+HUNDREDTHS = re.compile(r"[ -](?:cents?|(?:percentage[ -])?points?)\b")
 _RESTATES = re.compile(
     r"(?: ?\((?:or )?|,? (?:or|is|equals|means|comes to|adds up to|which is|that is|that's"
     rf"|i\.e\.) | ?[=≈] ?){HEDGE}?"
@@ -73,6 +74,8 @@ class Quantity(NamedTuple):
         value, source, target = self.value, self.measure, measure(sentence, figure)
         if source and target and source.dimension == target.dimension:
             value *= source.size / target.size
+        if abs(value) < 1 and HUNDREDTHS.match(sentence.after(figure)):
+            value *= 100
         periods = _PERIOD.search(f" {self.unit[:60].lower()}"), _PERIOD.match(sentence.after(figure))
         return value * _a_year(periods[0])[0] / _a_year(periods[1])[0] if periods[0] and periods[1] else value
 
