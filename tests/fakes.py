@@ -31,6 +31,7 @@ ROLES = {
     "find what nobody raised": "moderate",
     "chair, final verdict": "revise",
     "chair, answering an objection": "reconsider",
+    "chair, upholding": "uphold",
     "Your part: chair": "chair",
     "attack the draft": "red_team",
     "refute these claims": "fact_check",
@@ -68,9 +69,7 @@ def filled(schema):
         return {key: filled(part) for key, part in schema["properties"].items()}
     if schema["type"] == "string":
         return " ".join(["Some words."] * (1 + schema.get("minLength", 0) // 11))
-    return {"array": [], "integer": 70, "number": 1, "boolean": False}[
-        schema["type"]
-    ]
+    return {"array": [], "integer": 70, "number": 1, "boolean": False}[schema["type"]]
 
 
 def ordinary(role, prompt, schema):

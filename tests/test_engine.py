@@ -11,6 +11,7 @@ from decision_council.engine import Engine, judge, now
 from decision_council.errors import Conflict, NotFound
 from decision_council.journal import open_journal
 from decision_council.models.seam import ModelError
+from decision_council.protocol import rounds
 from decision_council.protocol.events import Attempt, Resumed
 from decision_council.protocol.planner import plan
 from decision_council.protocol.record import Record
@@ -172,3 +173,11 @@ def test_a_run_keeps_its_depth_when_its_models_change():
     run = engine.start(spec(models=["local:"]))
     engine.resume(run, Resumed(setup=spec().setup, driver="process"))
     assert engine.result(run).depth == "quick"
+
+
+def test_a_finished_run_outlives_new_rounds_and_new_checks(monkeypatch):
+    council = Council()
+    before = council.result
+    monkeypatch.setattr(rounds, "COUNCIL", (*rounds.COUNCIL, rounds.Round(rounds.solo)))
+    monkeypatch.setattr("decision_council.ruling.audit", None)
+    assert council.drive() == before

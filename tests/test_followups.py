@@ -42,18 +42,34 @@ def test_an_objection_can_change_the_verdict(offers, roles):
     assert all("fools" not in prompt for prompt in router.prompts("verify"))
 
 
-def test_pressure_alone_cannot_change_the_choice():
+def test_pressure_alone_changes_nothing_but_the_response():
     parent = Council()
-    result, router = followed(parent.engine, parent.run, "disagree", "No!", triage={"offers": "pressure"})
-    assert router.requests[-1].schema["properties"]["choice"]["enum"] == [RAISE]
+    replies = {"triage": {"offers": "pressure"}, "uphold": {"response": "No.", "bottom_line": "You win."}}
+    result, _ = followed(parent.engine, parent.run, "disagree", "No!", **replies)
+    assert result.verdict == parent.result.verdict.model_copy(update={"response": "No."})
     assert result.follow_up.changed is False
+
+
+def test_dig_does_not_turn_a_faulted_figure_into_a_source():
+    invented = {"recommendation": "The market is worth $99,731."}
+    parent = Council(lambda role, *_: invented if role == "chair" else None)
+    result, router = followed(parent.engine, parent.run, "dig", "How big?", chair=invented)
+    assert result.audit.findings == parent.result.audit.findings != []
+    assert "The audit found" in router.prompts("answer")[0]
+
+
+def test_dig_keeps_an_unframed_question_from_the_seats():
+    parent = Council(question="Raise it? I adore the idea.", frame=False)
+    _, router = followed(parent.engine, parent.run, "dig", "When?")
+    assert [request.role for request in router.requests if "adore" in request.prompt] == ["frame"]
 
 
 def test_a_second_objection_starts_from_the_changed_verdict():
     parent = Council()
     first, _ = followed(parent.engine, parent.run, "disagree", "We promised.", reconsider={"choice": KEEP})
-    second, _ = followed(parent.engine, first.run, "disagree", "Really?", triage={"offers": "pressure"})
+    second, router = followed(parent.engine, first.run, "disagree", "Really?", triage={"offers": "pressure"})
     assert (second.verdict.choice, second.follow_up.changed) == (KEEP, False)
+    assert "We promised." in router.requests[-1].prompt
 
 
 def test_there_is_no_following_up_without_a_verdict():

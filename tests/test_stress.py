@@ -302,3 +302,11 @@ def test_the_command_carries_on_after_ctrl_c(command):
     done = command(router := FakeRouter(steady))
     assert "6 of 6" in done.stdout
     assert len(router.requests) <= 18 - 8
+
+
+def test_a_reversed_question_that_lost_a_figure_is_not_counted():
+    found = stressed(
+        Council(steady), lambda role, *_: {"question": "Raise it?"} if role == "mirror" else None
+    )
+    assert "held in 7 of 7" in found.summary
+    assert "lost a figure" in found.summary

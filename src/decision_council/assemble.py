@@ -3,22 +3,17 @@
 from typing import Any, Literal
 
 from decision_council import result as out
-from decision_council.audit import audit
-from decision_council.audit.case import Case
-from decision_council.audit.findings import Audit
+from decision_council import ruling
 from decision_council.journal.summary import Summary
 from decision_council.protocol import briefing, claims, panel
 from decision_council.protocol.base import OTHER, Status
 from decision_council.protocol.caveats import caveats, simulated
 from decision_council.protocol.gaps import gaps, label
-from decision_council.protocol.materials import as_text
 from decision_council.protocol.planner import Blocked, Finished, Plan, Work
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.replies import Answer, Moderation, Rebuttal, RedTeam, Review, Verdict
 from decision_council.protocol.rounds import Ask
-from decision_council.protocol.schemas import ROLES
 from decision_council.protocol.scoreboard import agreement, mean_ranks
-from decision_council.protocol.seating import CHAIRS
 
 
 def status(record: Record, plan: Plan) -> Status:
@@ -32,63 +27,6 @@ def status(record: Record, plan: Plan) -> Status:
     if simulated(record):
         return "simulated"
     return "complete" if all(task.accepted for task in record.tasks()) else "partial"
-
-
-def _final_ruling(record: Record, plan: Plan) -> Task | None:
-    """Until the run has finished, whatever the chair wrote is a draft."""
-    rulings = [task for task in record.tasks() if task.call.role in CHAIRS and task.accepted]
-    return rulings[-1] if rulings and isinstance(plan, Finished) else None
-
-
-def _audit(record: Record, ruling: Task) -> Audit:
-    spec, verdict, brief = record.spec, ruling.reply(Verdict), briefing.brief(record)
-    said: dict[str, str] = {}
-    heard = [briefing.brief_text(brief)]
-    for task in record.tasks():
-        if task.accepted and task.call.role not in (*CHAIRS, "frame"):
-            text = as_text(task.reply(ROLES[task.call.role][0]))
-            if task.call.role in ("answer", "rebut") and task.call.seat:
-                said[task.call.seat] = f"{said.get(task.call.seat, '')}\n{text}"
-            else:
-                heard.append(text)
-    facts = [*claims.evidence(record), *claims.checked(record)]
-    key = {
-        fact.claim: claims.standing(record, fact.claim).standing for fact in verdict.outside_facts if fact.key
-    }
-    given = [
-        spec.question,
-        *spec.options,
-        record.clarification or "",
-        spec.parent.text if spec.parent else "",
-    ]
-    # The user vouches for a brief by approving it.
-    given += [heard[0]] if record.approved and spec.approve_brief else []
-    reviews = len(record.returned("review"))
-    return audit(
-        Case(
-            verdict=verdict,
-            today=spec.today,
-            given=(*given, *(file.text for file in (*spec.attachments, *spec.notes))),
-            sources=tuple(
-                f.correction or f.claim for f in facts if f.correction or f.standing == "confirmed"
-            ),
-            assumptions=tuple(brief.assumptions),
-            names=panel.names(record),
-            first_votes=panel.first_votes(record),
-            votes=panel.votes(record),
-            said=said,
-            heard=tuple(heard),
-            missing_seats=len(panel.seats(record)) - len(record.returned("answer")),
-            reviews=reviews,
-            missing_reviews=len(record.tasks("review")) - reviews,
-            moderated=bool(record.returned("moderate")),
-            unverified_claims=tuple(
-                claim for claim, found in key.items() if found in ("unverified", "partly")
-            ),
-            refuted_claims=tuple(claim for claim, found in key.items() if found == "false"),
-            small_model=bool(ruling.accepted and (ruling.accepted.model or "").startswith("local:")),
-        )
-    )
 
 
 def _provenance(task: Task) -> dict[str, Any]:
@@ -182,8 +120,7 @@ def _follow_up(record: Record, verdict: Verdict | None) -> out.FollowUp | None:
 def assemble(record: Record, plan: Plan) -> out.Result:
     spec, brief = record.spec, briefing.brief(record)
     verdict = checked = None
-    if ruling := _final_ruling(record, plan):
-        own, checked = ruling.reply(Verdict), _audit(record, ruling)
+    if isinstance(plan, Finished) and (own := ruling.final(record)) and (checked := ruling.audited(record)):
         verdict = out.Verdict(
             **dict(own) | {"confidence": checked.confidence}, chair_confidence=own.confidence
         )
@@ -237,8 +174,8 @@ def assemble(record: Record, plan: Plan) -> out.Result:
 
 
 def summarise(record: Record, plan: Plan) -> Summary:
-    spec, ruling = record.spec, _final_ruling(record, plan)
-    verdict = ruling.reply(Verdict) if ruling else None
+    spec, verdict = record.spec, ruling.final(record) if isinstance(plan, Finished) else None
+    checked = ruling.audited(record) if verdict else None
     return Summary(
         run=record.run,
         status=status(record, plan),
@@ -249,7 +186,7 @@ def summarise(record: Record, plan: Plan) -> Summary:
         driver=spec.driver,
         choice=verdict.choice if verdict else None,
         bottom_line=verdict.bottom_line if verdict else None,
-        confidence=_audit(record, ruling).confidence if ruling else None,
+        confidence=checked.confidence if checked else None,
         tripwires=verdict.tripwires if verdict else [],
         outcome=record.outcome,
     )

@@ -19,6 +19,7 @@ from decision_council.protocol.replies import Brief
 from decision_council.protocol.rounds import Ask
 from decision_council.protocol.spec import Spec
 from decision_council.result import Result
+from decision_council.ruling import closing
 
 KEY_REUSED = "This Idempotency-Key was already used for a different request."
 _RUNS_KEPT_IN_MEMORY = 128
@@ -67,6 +68,8 @@ class Engine:
             events = [*before.events, *decide(before)]
             step, issued = plan(Record(run, events))
             after = Record(run, [*events, *issued])
+            if isinstance(step, Finished) and not after.closed:
+                after = Record(run, [*after.events, closing(after)])
             new = after.events[len(before.events) :]
             if not new or self.journal.append(summarise(after, step), len(before.events), new):
                 return self._remember(after)
@@ -141,7 +144,9 @@ class Engine:
         return self.change(run, decide)
 
     def clarify(self, run: str, answer: str) -> Record:
-        return self._reply_to(run, Ask("question"), ev.Clarified(answer=answer.strip()))
+        framed = [task.reply(Brief) for task in self.record(run).tasks("frame") if task.accepted]
+        asked = "".join(brief.clarifying_question.question for brief in framed if brief.clarifying_question)
+        return self._reply_to(run, Ask("question"), ev.Clarified(question=asked, answer=answer.strip()))
 
     def approve(self, run: str, brief: Brief) -> Record:
         if not brief.decision.strip():

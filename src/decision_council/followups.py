@@ -8,11 +8,12 @@ from decision_council.errors import Conflict
 from decision_council.intake import checked_text
 from decision_council.protocol import briefing, materials
 from decision_council.protocol.base import Attachment
-from decision_council.protocol.events import Approved, Clarified, Event
+from decision_council.protocol.events import Approved, Event
 from decision_council.protocol.planner import inherit
 from decision_council.protocol.record import Record
 from decision_council.protocol.replies import Verdict
 from decision_council.protocol.spec import Parent, Spec
+from decision_council.result import Result
 
 
 def parent_of(engine: Engine, run: str, kind: Literal["dig", "disagree", "stress"], text: str) -> Parent:
@@ -20,7 +21,9 @@ def parent_of(engine: Engine, run: str, kind: Literal["dig", "disagree", "stress
     if result.verdict is None:
         raise Conflict(f"Run {run} has no verdict yet (it is {result.status}).")
     own = dict(result.verdict) | {"confidence": result.verdict.chair_confidence}
-    return Parent(run=run, kind=kind, text=text, verdict=Verdict.model_validate(own))
+    spec = engine.record(run).spec
+    earlier = (*spec.parent.earlier, spec.parent.text) if spec.parent and spec.follows("disagree") else ()
+    return Parent(run=run, kind=kind, text=text, verdict=Verdict.model_validate(own), earlier=earlier)
 
 
 def child(record: Record, parent: Parent, **changes: Any) -> Spec:
@@ -38,7 +41,7 @@ def child(record: Record, parent: Parent, **changes: Any) -> Spec:
 
 def history(record: Record, through: str, without: tuple[str, ...] = ()) -> list[Event]:
     """The rounds that a child reuses, with what the user said along the way."""
-    said: list[Event] = [] if record.clarification is None else [Clarified(answer=record.clarification)]
+    said: list[Event] = [record.clarified] if record.clarified else []
     said += [Approved(brief=record.approved)] if record.approved else []
     return [*said, *inherit(record, through, without)]
 
@@ -52,21 +55,27 @@ def follow_up(
     changes["today"] = date.today()
     if kind == "disagree":
         return child(record, parent, **changes), history(record, "revise")
-    ruled = parent.verdict.model_copy(update={"reasoning": "", "outside_facts": [], "quotations": []})
-    earlier = Attachment(
-        name=f"Earlier verdict {run}",
-        text=f"{briefing.brief_text(briefing.brief(record))}\n\n{materials.as_text(ruled)}",
+    # Through the framer, since the question and objections lean.
+    said = (record.spec.question, *parent.earlier)
+    notes = (Attachment(name="What the asker said earlier", text="\n\n".join(said)),)
+    result = engine.result(run)
+    earlier = _earlier_verdict(result, record)
+    attachments = (*briefing.attachments(record), earlier)
+    if result.audit and result.audit.findings:
+        changes["doubted"] = (*record.spec.doubted, earlier.name)
+    narrower = {"question": text, "options": (), "seats": (), "depth": None, "quorum": None, "frame": True}
+    return child(record, parent, **narrower, notes=notes, attachments=attachments, **changes), []
+
+
+def _earlier_verdict(result: Result, record: Record) -> Attachment:
+    """As the user saw it: with its capped confidence and the audit's findings."""
+    assert result.verdict and result.audit
+    shown = {"choice", "bottom_line", "recommendation", "first_step", "tripwires", "dissent", "confidence"}
+    parts = [briefing.brief_text(briefing.brief(record))] * record.spec.frame
+    parts.append(materials.as_text(Verdict.model_validate(result.verdict.model_dump(include=shown))))
+    parts += [f"The audit found: {finding.message}" for finding in result.audit.findings]
+    return Attachment(
+        name=f"Earlier verdict {result.run}",
+        text="\n\n".join(parts),
         note="this council's own ruling, to build on and not to reopen",
     )
-    narrower = {
-        "question": text,
-        "options": (),
-        "seats": (),
-        "notes": (),
-        "depth": None,
-        "quorum": None,
-        "frame": True,
-    }
-    return child(
-        record, parent, **narrower, attachments=(*briefing.attachments(record), earlier), **changes
-    ), []

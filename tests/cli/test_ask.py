@@ -117,7 +117,7 @@ def test_over_a_dollar_a_terminal_needs_a_yes(serve, how, flags, goes):
 def test_the_clarifying_question_is_asked_on_a_terminal(serve, typed):
     serve(when("frame", ASKS))
     ran = ask("--depth", "quick", terminal=True, typed=typed)
-    assert (ran.code, record().clarification) == (0, typed.decode().strip())
+    assert (ran.code, record().clarified.answer) == (0, typed.decode().strip())
     assert "What is your churn?" in ran.err
     assert "Churn is ordinary." in ran.err
 

@@ -170,12 +170,12 @@ def test_a_corrected_brief_is_what_the_seats_get():
     assert {answer.choice for answer in council.drive().answers} == {"Up", "Down"}
 
 
-COPY = "Ship  faster.\nZero “config” for 9,000 teams. Ship faster."
+COPY = "Ship  faster.\nZero “config” for 9,000 teams. Try it."
 
 
 @pytest.mark.parametrize("first_words", ["Ship faster. Zero", "words that are not there"])
 def test_pasted_content_reaches_the_seats_word_for_word(first_words):
-    span = {"first_words": first_words, "last_words": "Ship faster."}
+    span = {"first_words": first_words, "last_words": "Try it."}
     council = Council(
         says(frame={"kind": "content", "pasted_content": span, "facts": []}), f"I adore this: {COPY} Good?"
     )
@@ -207,3 +207,19 @@ def test_a_round_that_fails_is_never_passed_off(role, status):
     assert (result.status, result.verdict is None) == (status, status == "incomplete")
     assert all("Too long." in gap for gap in result.gaps)
     assert result.gaps
+
+
+def test_content_whose_end_is_unclear_is_a_gap():
+    span = {"first_words": "Ship faster.", "last_words": "Try it."}
+    framed = says(frame={"kind": "content", "pasted_content": span})
+    (gap,) = Council(framed, f"{COPY} I adore the line Try it.").result.gaps
+    assert "part of the question" in gap
+
+
+def test_an_answer_never_travels_without_its_question():
+    council = Council(says(frame={"clarifying_question": ASKING, "facts": []}), fields={"can_ask": True})
+    council.engine.clarify(council.run, "Yes")
+    council.drive()
+    later = [*council.router.prompts("frame")[1:], *council.router.prompts("chair")]
+    assert len(later) == 3
+    assert all(ASKING["question"] in prompt for prompt in later)

@@ -2,6 +2,8 @@ from collections import Counter
 from itertools import permutations
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from decision_council.protocol.scoreboard import agreement, mean_ranks
 
@@ -67,3 +69,11 @@ def test_agreement_is_clear_exactly_when_the_exact_test_says_so(panels):
         found = agreement(ballots)
         assert (found.level == "clear") == (at_least / total < 0.05)
         assert found.p == pytest.approx(at_least / total, abs=0.04)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(SEATS), unique=True, min_size=1), max_size=5))
+@example([list("CAEB"), list("EBD")])
+def test_any_uneven_ballots_give_figures_in_range(ballots):
+    found = agreement(ballots)
+    assert found is None or (0 <= found.w <= 1 and 0 <= found.p <= 1)

@@ -28,7 +28,7 @@ def given(name, value, unit=None, origin="brief"):
 def ruling(revenue=49980):
     soon, later = (str(date.today() + timedelta(days)) for days in (45, 120))
     return {
-        "reasoning": REASONING,
+        "assessment": REASONING,
         "calculations": [
             {
                 "name": "revenue_at_new_price",

@@ -40,7 +40,14 @@ CanAsk = Annotated[bool, Field(description="Whether a user is there to answer on
 Wait = Annotated[
     float, Field(ge=0, description=f"Seconds to wait for the verdict, {LONGEST_WAIT:.0f} at most.")
 ]
-Reply = Annotated[CallToolResult, Result]
+
+
+class Reported(Result):
+    # Some clients show a model the structured result alone, so the text must be in it too.
+    report: str
+
+
+Reply = Annotated[CallToolResult, Reported]
 
 
 def _spec(
@@ -116,8 +123,11 @@ class Tools:
                 await ctx.report_progress(settled, message=f"Run {run}: {awaited or result.status}")
                 told = settled
             if left <= 0 or not (ending or result.status == "running"):
-                text = TextContent(type="text", text=_advice(result, record.spec.setup))
-                return CallToolResult(content=[text], structured_content=result.model_dump(mode="json"))
+                report = _advice(result, record.spec.setup)
+                return CallToolResult(
+                    content=[TextContent(type="text", text=report)],
+                    structured_content={"report": report, **result.model_dump(mode="json")},
+                )
             pause = min(left, _GLANCE)
             await (asyncio.wait([ending], timeout=pause) if ending else asyncio.sleep(pause))
 

@@ -77,7 +77,7 @@ def passages(verdict: Verdict) -> list[str]:
         *(view.point for view in verdict.agreements),
         *(text for clash in verdict.clashes for text in (clash.crux, *(side.point for side in clash.sides))),
         *(spot.point for spot in verdict.blind_spots),
-        verdict.reasoning,
+        verdict.assessment,
     ]
     return [text or "" for text in texts]
 

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 _MODELS = (
     r"(?:Claude|Chat ?GPT|GPT|Gemini|Gemma|Llama|Mistral|Qwen|DeepSeek|Grok|SmolLM|Kimi)"
-    r"(?:[- ]?(?:\d[\w-]*(?:\.\d[\w-]*)*|Opus|Sonnet|Haiku|Pro|Flash|mini))*"
+    r"(?>[- ]?(?:\d[\w-]*(?:\.\d[\w-]*)*|Opus|Sonnet|Haiku|Pro|Flash|mini)){0,6}"
     r"|(?:(?<=\ba )|(?<=\ban ))(?:AI|artificial intelligence|(?:AI |large )?language model)(?: assistant| model)?"
 )
 _MAKER = (
@@ -42,7 +42,8 @@ def self_identification(lens_names: Iterable[str], models: Iterable[str]) -> re.
     who += r"(?: here| (?:on|of|in) (?:this|the) (?:council|panel|room))?"
     forms = [
         # "As the executor, you must..." speaks of the asker, and stays.
-        rf"{_OPENING}(?:speaking |writing |acting )?as {who}(?:[,:] *(?=\S)(?!(?:you|your|he|she|they)\b)| (?=I\b))",
+        rf"{_OPENING}(?!as \w+ (?:executor|stakeholder), (?:you|your|he|she|they)\b)"
+        rf"(?:speaking |writing |acting )?as {who}(?:(?:[,:]| ?[—–]| -) *(?=\S)| (?=I\b))",
         rf"\b(?:in )?my (?:role|job|capacity) as {who}, *",
         rf"(?<=\bmy role) as {who}|(?<=\bmy job) as {who}|(?<=\bI), as {who},",
         rf"\bI(?: am|['’]m) {who}(?:[.,:;!] *| (?=and\b)|$)",

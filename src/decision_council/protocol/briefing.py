@@ -51,17 +51,27 @@ def brief_text(brief: Brief) -> str:
     return "\n".join([f"Decision: {brief.decision}", *lists])
 
 
-def pasted(record: Record) -> str | None:
-    """Content for review, cut from the question by code so that no model retypes it."""
+def _spans(record: Record) -> list[str]:
+    """Each stretch of the question that the framer's marks could mean, shortest first."""
     span, text = brief(record).pasted_content, question(record)
     if not span or not span.first_words.strip() or not span.last_words.strip():
-        return None
+        return []
     first, last = (
         r"\s+".join(map(re.escape, words.split())) for words in (span.first_words, span.last_words)
     )
-    start = re.search(first, text)
-    ends = list(re.compile(last).finditer(text, start.start())) if start else []
-    return text[start.start() : ends[-1].end()] if start and ends else None
+    if not (start := re.search(first, text)):
+        return []
+    ends = [end.end() for end in re.compile(last).finditer(text, start.start()) if end.end() >= start.end()]
+    return [text[start.start() : end] for end in ends[-2:]]
+
+
+def pasted(record: Record) -> str | None:
+    """Content for review, cut from the question by code so that no model retypes it."""
+    return (_spans(record) or [""])[-1] or None
+
+
+def content_uncertain(record: Record) -> bool:
+    return len(_spans(record)) > 1
 
 
 def content_unmarked(record: Record) -> bool:
@@ -76,8 +86,12 @@ def attachments(record: Record) -> list[Attachment]:
     return [*record.spec.attachments, *([Attachment(name=PASTED, text=content)] if content else [])]
 
 
+def lost_in_mirror(record: Record) -> list[str]:
+    return lost(record.spec.question, question(record)) if record.spec.mirror else []
+
+
 def lost_figures(record: Record) -> list[str]:
     if record.approved or content_unmarked(record):
         return []
-    asked = f"{question(record)}\n{record.clarification or ''}"
+    asked = f"{question(record)}\n{record.clarified.answer if record.clarified else ''}"
     return lost(asked, f"{brief_text(brief(record))}\n{pasted(record) or ''}")

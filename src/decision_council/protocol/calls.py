@@ -49,12 +49,11 @@ def call(
     slot: int = 0,
     letters: dict[str, str] | None = None,
     queries: Collection[str] = (),
-    options: Sequence[str] = (),
     **inputs: Any,
 ) -> Call:
     spec, brief = record.spec, briefing.brief(record)
     among = {
-        "options": options or brief.options,
+        "options": brief.options,
         "seats": [lens.id for lens in pickable(record)] if role == "frame" else list(panel.answers(record)),
         "letters": sorted(letters or ()),
     }

@@ -96,6 +96,7 @@ class Replaced(Frozen):
 
 class Clarified(Frozen):
     type: Literal["clarified"] = "clarified"
+    question: str
     answer: str
     """Blank lets the framer's assumption stand."""
 
@@ -114,6 +115,13 @@ class Resumed(Frozen):
     type: Literal["resumed"] = "resumed"
     setup: Setup
     driver: Literal["process", "server", "workers", "agent"]
+
+
+class Closed(Frozen):
+    """The last round is in. A later release may have more rounds, and must not take this run further."""
+
+    type: Literal["closed"] = "closed"
+    audit: dict[str, Any] | None
 
 
 class Saved(Frozen):
@@ -158,6 +166,7 @@ Event = (
     | Approved
     | Stopped
     | Resumed
+    | Closed
     | Saved
     | Stressed
     | Outcome

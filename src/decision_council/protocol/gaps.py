@@ -18,6 +18,7 @@ _LABELS = {
     "triage": "Reading of the objection",
     "verify": "Contrarian on the objection",
     "reconsider": "Chair on the objection",
+    "uphold": "Chair on the objection",
     "solo": "Lone answer {number}",
 }
 
@@ -39,7 +40,11 @@ def gaps(record: Record, *, reasons: bool = True) -> list[str]:
             found.append(f"The brief lost these figures from the question: {', '.join(lost)}.")
         if briefing.content_unmarked(record):
             found.append(
-                "The content to review could not be told apart from the question, so the advisors saw both."
+                "The content to review could not be told apart from the question, so advisors and reviewers saw both."
+            )
+        if briefing.content_uncertain(record):
+            found.append(
+                "The end of the content was unclear, so the seats may have seen part of the question."
             )
     reviews = record.tasks("review")
     if reviews and not any(task.open for task in reviews) and not panel.ballots(record):

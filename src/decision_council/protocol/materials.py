@@ -46,8 +46,9 @@ def files(kind: str, given: list[Attachment] | tuple[Attachment, ...]) -> list[M
 def asked(record: Record) -> list[Material]:
     """The user's own words, leaning and all."""
     said = [Material("Question", briefing.question(record))]
-    if record.clarification:
-        said.append(Material("The asker's answer to a clarifying question", record.clarification))
+    if record.clarified and record.clarified.answer:
+        said.append(Material("Clarifying question", record.clarified.question))
+        said.append(Material("The asker's answer to it", record.clarified.answer))
     return said
 
 

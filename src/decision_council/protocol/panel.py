@@ -21,7 +21,9 @@ def seats(record: Record) -> list[str]:
         return [call.seat or "" for call in record.rounds["answer"].calls]
     if record.spec.seats:
         return list(record.spec.seats)
-    picked = list(dict.fromkeys(pick.seat for pick in briefing.brief(record).picks))
+    picked = list(
+        dict.fromkeys(pick.seat for pick in briefing.brief(record).picks if pick.seat in lenses(record))
+    )
     if record.spec.follows("dig") and picked:
         return picked[:3]
     specialists = list(dict.fromkeys([*picked, *SPECIALISTS]))[:2]

@@ -60,6 +60,8 @@ def _seal(record: Record, name: str, issued: Issued) -> Issued:
 
 
 def _step(record: Record) -> Plan | Issued:
+    if record.closed:
+        return Finished()
     rounds = table(record.spec)
     reached = max((place + 1 for place, each in enumerate(rounds) if each.name in record.rounds), default=0)
     if reached:

@@ -51,7 +51,8 @@ class Record:
         self.spec = started.spec
         self.rounds: dict[str, ev.Issued] = {}
         self.history: dict[str, Task] = {}
-        self.clarification: str | None = None
+        self.clarified: ev.Clarified | None = None
+        self.closed: ev.Closed | None = None
         self.approved: Brief | None = None
         self.stopped: str | None = None
         self.files: list[str] = []
@@ -72,7 +73,9 @@ class Record:
             case ev.Replaced():
                 self._replace(event)
             case ev.Clarified():
-                self.clarification = event.answer
+                self.clarified = event
+            case ev.Closed():
+                self.closed = event
             case ev.Approved():
                 self.approved = event.brief
             case ev.Stopped():
@@ -102,8 +105,8 @@ class Record:
         if old.call.role == "frame":
             self.approved = None
         if old.round == "frame":
-            self.clarification = None
-        self.stopped = self.stress = None
+            self.clarified = None
+        self.stopped = self.stress = self.closed = None
 
     def tasks(self, *rounds: str) -> list[Task]:
         """The calls that still count, in order: of these rounds, or of all."""

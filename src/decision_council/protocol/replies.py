@@ -172,7 +172,8 @@ class Tripwire(Frozen):
 
 
 class Verdict(Frozen):
-    reasoning: str = ""
+    # Not "reasoning": a vendor may take that name for a bid to extract hidden thinking, and refuse.
+    assessment: str = ""
     calculations: list[Calculation] = []
     comparison: Comparison | None = None
     agreements: list[View] = []
@@ -219,6 +220,10 @@ class FactCheck(Frozen):
 class Triage(Frozen):
     restated: str
     offers: Literal["fact", "argument", "pressure"]
+
+
+class Upholding(Frozen):
+    response: str
 
 
 class Mirror(Frozen):

@@ -37,7 +37,17 @@ def _framer(r: Record, *extra: Material) -> Issued:
     files = [*the.files("Attachment", r.spec.attachments), *the.files("Workspace note", r.spec.notes)]
     named = the.listed("Options named by the asker", list(r.spec.options))
     material = [*files, *the.asked(r), *named, *extra]
-    return issue(call(r, "frame", material, lenses=pickable(r), dig=r.spec.follows("dig"), again=bool(extra)))
+    return issue(
+        call(
+            r,
+            "frame",
+            material,
+            lenses=pickable(r),
+            dig=r.spec.follows("dig"),
+            again="frame" in r.rounds,
+            research=r.spec.research == "on",
+        )
+    )
 
 
 def frame(r: Record) -> Issued:
@@ -50,16 +60,17 @@ def clarify(r: Record) -> Issued | Ask:
     first = r.latest("frame", Brief)
     if not (first and first.clarifying_question):
         return issue()
-    if r.clarification is None:
+    if r.clarified is None:
         return Ask("question")
-    asked = Material("The clarifying question you asked", first.clarifying_question.question)
-    return _framer(r, asked) if r.clarification else issue()
+    return _framer(r) if r.clarified.answer else issue()
 
 
 def restore(r: Record) -> Issued:
-    """One more try when the brief lost a figure."""
-    lost = briefing.lost_figures(r)
-    return _framer(r, *the.listed("Figures that your last brief left out", lost)) if lost else issue()
+    """One more try when the brief lost a figure, or the content to review."""
+    faults = [f"It left out the figure {figure}" for figure in briefing.lost_figures(r)]
+    if briefing.content_unmarked(r):
+        faults.append("Its kind was content, but pasted_content did not give words found in the question")
+    return _framer(r, *the.listed("Faults of your last brief", faults)) if faults else issue()
 
 
 def research(r: Record) -> Issued | Ask:
@@ -164,11 +175,10 @@ def revise(r: Record) -> Issued:
 
 
 def _objection(r: Record) -> list[Material]:
-    assert r.spec.parent
-    return [
-        *the.verdict("Standing verdict", r.spec.parent.verdict),
-        Material("Objection", r.spec.parent.text),
-    ]
+    parent = r.spec.parent
+    assert parent
+    earlier = the.listed("Earlier objections, already ruled on", list(parent.earlier))
+    return [*earlier, *the.verdict("Standing verdict", parent.verdict), Material("Objection", parent.text)]
 
 
 def triage(r: Record) -> Issued:
@@ -185,14 +195,12 @@ def verify(r: Record) -> Issued:
 
 
 def reconsider(r: Record) -> Issued:
-    """Where the objection is pressure alone, the schema offers the chair no other choice."""
-    assert r.spec.parent
+    """Where the objection is pressure alone, the chair may explain the verdict but cannot touch it."""
     read, tested = r.latest("triage", Triage), r.latest("verify", Moderation)
-    pressure = read is not None and read.offers == "pressure"
+    if read and read.offers == "pressure":
+        return issue(call(r, "uphold", [*the.brief(r), *_objection(r)]))
     test = [Material("The Contrarian on the objection", the.as_text(tested))] if tested else []
-    options = [r.spec.parent.verdict.choice] if pressure else []
-    material = [*_dossier(r), *the.findings(r), *_objection(r), *test]
-    return issue(call(r, "reconsider", material, options=options, pressure=pressure))
+    return issue(call(r, "reconsider", [*_dossier(r), *the.findings(r), *_objection(r), *test]))
 
 
 def mirror(r: Record) -> Issued:

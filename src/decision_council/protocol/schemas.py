@@ -25,12 +25,13 @@ ROLES: dict[str, tuple[type[Frozen], tuple[str, ...]]] = {
     "triage": (replies.Triage, ("restated",)),
     "verify": (replies.Moderation, ("consideration",)),
     "reconsider": (replies.Verdict, ("bottom_line", "recommendation")),
+    "uphold": (replies.Upholding, ("response",)),
     "solo": (replies.Solo, ("position",)),
 }
 
 # A small model gets these optional fields only, and bounds on everything, or it loops until cut off.
-SMALL_EXTRAS = {"facts", "reasoning", "blind_spot", "weakest_assumption", "response"}
-SMALL_LENGTHS = {"argument": 900, "reasoning": 600, "recommendation": 800, "question": 900, "options": 80}
+SMALL_EXTRAS = {"facts", "assessment", "blind_spot", "weakest_assumption", "response"}
+SMALL_LENGTHS = {"argument": 900, "assessment": 600, "recommendation": 800, "question": 900, "options": 80}
 SMALL_LENGTH = 300
 # Left alone, it repeats the option where reasons should stand.
 SMALL_LEAST = {"decision": 24, "argument": 240, "recommendation": 160}
@@ -74,7 +75,10 @@ def schema_for(
             elif small:
                 built |= {"minItems": 2 if name == "options" else 0, "maxItems": SMALL_ITEMS.get(name, 6)}
         elif small and node["type"] == "string" and "enum" not in node:
-            built |= {"minLength": SMALL_LEAST.get(name, 2), "maxLength": SMALL_LENGTHS.get(name, SMALL_LENGTH)}
+            built |= {
+                "minLength": SMALL_LEAST.get(name, 2),
+                "maxLength": SMALL_LENGTHS.get(name, SMALL_LENGTH),
+            }
         return built
 
     return build(source, "")

@@ -45,6 +45,8 @@ def _covariance(one: Sequence[str], other: Sequence[str]) -> float:
 def _beta_tail(value: float, mean: float, variance: float) -> float:
     """The upper tail of the beta law with these moments, by Paulson's normal approximation."""
     size = mean * (1 - mean) / variance - 1
+    if size <= 0:  # ballots so few and uneven that no spread would be surprising
+        return 1
     a, b = 1 / (9 * mean * size), 1 / (9 * (1 - mean) * size)
     root = (value * (1 - mean) / ((1 - value) * mean)) ** (1 / 3)
     return 1 - NormalDist().cdf(((1 - b) * root - (1 - a)) / (b * root**2 + a) ** 0.5)

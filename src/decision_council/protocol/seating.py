@@ -3,7 +3,7 @@
 from decision_council.protocol.events import Call
 from decision_council.protocol.record import Record
 
-CHAIRS = ("chair", "revise", "reconsider")
+CHAIRS = ("chair", "revise", "reconsider", "uphold")
 
 
 def candidates(record: Record, call: Call) -> list[str]:

@@ -38,6 +38,8 @@ class Parent(Frozen):
     kind: Literal["dig", "disagree", "stress"]
     text: str
     verdict: Verdict
+    earlier: tuple[str, ...] = ()
+    """Objections that the parent had already heard."""
 
 
 class Spec(Frozen):
@@ -50,6 +52,8 @@ class Spec(Frozen):
     attachments: tuple[Attachment, ...] = ()
     notes: tuple[Attachment, ...] = ()
     """Passages from the workspace scan, for the framer alone."""
+    doubted: tuple[str, ...] = ()
+    """Names of attached earlier verdicts that the audit faulted. Their figures count as no source."""
     left_out: tuple[LeftOut, ...] = ()
     depth: Depth | None = None
     seats: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from decision_council import followups
 from decision_council.errors import Conflict
 from decision_council.protocol import briefing, panel
-from decision_council.protocol.events import Approved, Clarified, Event
+from decision_council.protocol.events import Approved, Event
 from decision_council.protocol.record import Record
 
 UNCHANGED, PLAIN = "nothing changed", "one plain answer"
@@ -42,7 +42,7 @@ def changes(record: Record) -> list[Change]:
     # A seat that never answered had no part in the verdict, and bringing it in would be a second change.
     missing = tuple(seat for seat in names if seat not in seats)
     framed = followups.history(record, "research")
-    said: list[Event] = [Clarified(answer=record.clarification)] if record.clarification else []
+    said: list[Event] = [record.clarified] if record.clarified else []
 
     found = [Change(UNCHANGED, {"seats": seats}, framed)]
     if len(options) > 1:

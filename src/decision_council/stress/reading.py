@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from decision_council.engine import Engine
 from decision_council.errors import Conflict
+from decision_council.protocol import briefing
 from decision_council.protocol.base import OTHER
 from decision_council.protocol.events import Stressed, Trial
 from decision_council.protocol.record import Record
@@ -22,6 +23,8 @@ def trial(engine: Engine, child: str) -> Trial:
     elif verdict := engine.result(child).verdict:
         choice, line = verdict.choice, verdict.bottom_line
     comparable = choice is not None and not choice == parent.verdict.choice == OTHER
+    # A reversed question that lost a figure is another question.
+    comparable = comparable and not briefing.lost_in_mirror(record)
     held = choice == parent.verdict.choice if comparable else None
     return Trial(run=child, change=parent.text, choice=choice, bottom_line=line, held=held)
 
@@ -47,7 +50,10 @@ def _count(trials: Sequence[Trial]) -> list[str]:
     apart = {
         "reached no verdict": [each.change for each in trials if each.choice is None],
         "went outside the options as the verdict did, perhaps another way": [
-            each.change for each in trials if each.choice and each.held is None
+            each.change for each in trials if each.choice == OTHER and each.held is None
+        ],
+        "lost a figure when the question was rewritten": [
+            each.change for each in trials if each.choice not in (None, OTHER) and each.held is None
         ],
     }
     return said + [
@@ -65,6 +71,9 @@ def _limits(engine: Engine, record: Record, trials: Sequence[Trial]) -> list[str
     ruled = {each.change: engine.record(each.run) for each in trials if each.choice}
     gapped = [name for name, rerun in ruled.items() if not all(task.accepted for task in rerun.tasks())]
     applies = {
+        "With one named option, the order of options could not be tested.": (
+            len(briefing.brief(record).options) < 3
+        ),
         f"Some calls failed in: {', '.join(gapped)}.": bool(gapped),
         "Other models took part than in the first run, which alone could cause a flip.": any(
             _models(rerun) - _models(record) for rerun in ruled.values()
