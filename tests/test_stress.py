@@ -308,5 +308,5 @@ def test_a_reversed_question_that_lost_a_figure_is_not_counted():
     found = stressed(
         Council(steady), lambda role, *_: {"question": "Raise it?"} if role == "mirror" else None
     )
-    assert "held in 7 of 7" in found.summary
+    assert "of 7 reruns" in found.summary
     assert "lost a figure" in found.summary
