@@ -170,9 +170,14 @@ FAULTS = [
     (Reply("Bad key", 401), "fatal", "_API_KEY"),
     (Reply("Pay up", 402), "fatal", "Pay up"),
     (Reply("Your credit balance is too low", 400), "fatal", "out of credit"),
-    (Reply("Not in your region", 403), "fatal", "Not in your region"),
+    (Reply("Not in your region", 403), "rejected", "Not in your region"),
     (Reply("Retired in May", 404), "fatal", "Retired in May"),
-    (Reply("Something odd", 400), "fatal", "Something odd"),
+    (Reply("Something odd", 400), "rejected", "Something odd"),
+    (Reply("Quota exceeded for requests, limit: 0, model: big", 429), "fatal", "out of credit or quota"),
+    (Reply("Quota exceeded for requests, limit: 10, model: big", 429), "busy", "limit: 10"),
+    (Reply("Credit is held for calls in flight", 402, {"Retry-After": 3}), "busy", "in flight"),
+    (Reply("Request contains an invalid argument.", 400), "schema", "invalid argument"),
+    (Reply("Grammar compilation is unavailable", 503), "schema", "Grammar"),
     (Reply("response_format json_schema is unavailable", 400), "schema", "unavailable"),
     (Reply("The maximum context length is 8 tokens", 400), "context", "18 characters"),
     (Reply("prompt is too long: 9 tokens > 8 maximum", 400), "context", "9 tokens > 8"),
@@ -223,7 +228,7 @@ async def test_a_refused_setting_is_left_out_from_then_on(bench):
     assert (error.failure, error.retry_after) == ("transient", 0)
     await bench.ask(SERVER, max_tokens=9000)
     assert "max_tokens" not in bench.seen.body
-    assert (await bench.fail(SERVER, reply, max_tokens=9000)).failure == "fatal"
+    assert (await bench.fail(SERVER, reply, max_tokens=9000)).failure == "rejected"
 
 
 async def test_tagged_thinking_is_neither_shown_nor_taken_for_the_reply(bench):
@@ -237,8 +242,19 @@ async def test_tagged_thinking_is_neither_shown_nor_taken_for_the_reply(bench):
 async def test_a_server_that_sends_the_bare_minimum_and_never_streams_works(bench, finish):
     choice = {"message": {"role": "assistant", "content": TEXT}, "finish_reason": finish}
     reply = Reply(body={"choices": [choice]})
-    assert (await bench.fail(SERVER, reply, on_text=len)).retry_after == 0
     assert (await bench.ask(SERVER, reply, on_text=len)).text == TEXT
+
+
+async def test_a_whole_reply_to_a_stream_is_checked_like_any_other(bench):
+    choice = {"message": {"role": "assistant", "content": TEXT[:9]}, "finish_reason": "length"}
+    assert (await bench.fail(SERVER, Reply(body={"choices": [choice]}), on_text=len)).failure == "length"
+
+
+@pytest.mark.parametrize("model", [OPENAI, ANTHROPIC, GOOGLE, ROUTER])
+@pytest.mark.parametrize("status", [400, 404])
+async def test_a_refused_search_does_not_condemn_the_model(bench, model, status):
+    error = await bench.fail(model, Reply("That tool is off for this account", status), search=True)
+    assert (error.failure, "web search was refused" in str(error)) == ("rejected", True)
 
 
 async def test_a_silently_cut_prompt_is_noticed(bench):
@@ -248,6 +264,9 @@ async def test_a_silently_cut_prompt_is_noticed(bench):
     assert "4,096 tokens of the prompt (33,011 characters" in str(error)
     for rest, count in [(prose, 7000), (prose, 100), (prose[:7000], 1024), ("a" + " " * 50_000, 1500)]:
         assert (await bench.ask(OLLAMA, Reply(TEXT, usage=(count, 9)), rest=rest)).text == TEXT
+    for count in (2048, 2050, 4095, 3000):
+        assert (await bench.fail(SERVER, Reply(TEXT, usage=(count, 9)), rest=prose)).failure == "context"
+    assert (await bench.ask(SERVER, Reply(TEXT, usage=(1200, 9)), rest=prose)).text == TEXT
 
 
 async def test_a_refused_connection_names_the_address_without_credentials():

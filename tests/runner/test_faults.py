@@ -138,6 +138,22 @@ def test_a_lost_seat_makes_the_run_partial_and_says_so_first(serve):
     assert "flooded" in ran.out
 
 
+@pytest.mark.parametrize("status", [400, 403])
+def test_one_rejected_prompt_costs_only_its_seat(serve, status):
+    server = serve(when("Contrarian", then=Reply("Flagged", status=status)))
+    ran = ask(*QUICK, "--json")
+    assert (ran.code, ran.json["status"], len(server.requests)) == (3, "partial", 4)
+
+
+def test_a_server_that_ignores_streaming_is_paid_once(serve):
+    def whole(seen):
+        message = {"role": "assistant", "content": usual(seen).text}
+        return Reply(body={"choices": [{"message": message, "finish_reason": "stop"}]})
+
+    server = serve(first=whole)
+    assert (ask().code, len(server.requests)) == (0, 12)
+
+
 def test_a_failing_chair_falls_over_to_the_panel(serve):
     serve(first=lambda seen: seen.model == "strong" and DOWN)
     ran = ask(*QUICK, "--chair", "strong", "--json")

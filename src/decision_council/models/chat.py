@@ -3,11 +3,15 @@
 from typing import Any
 
 from openai.types.chat import ChatCompletion
+from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.models.openrouter import OpenRouterModel
 
 
 class Chat(OpenAIChatModel):
+    def read(self, body: dict[str, Any]) -> ModelResponse:
+        return self._process_response(ChatCompletion.construct(**body))
+
     def validate_completion(self, response: ChatCompletion) -> Any:
         # The library insists on fields that small servers leave out and that nothing here reads.
         response.id, response.object = response.id or "", "chat.completion"

@@ -12,13 +12,19 @@ if TYPE_CHECKING:
     import httpx2
     from pydantic_ai.messages import ModelResponse
 
-_CREDIT = re.compile(r"credit balance|insufficient.(quota|credit|balance|funds)|out of credit", re.I)
+# Google answers 429 with "limit: 0" for a model that the account's tier does not include.
+_CREDIT = re.compile(
+    r"credit balance|insufficient.(quota|credit|balance|funds)|out of credit|limit: 0\b", re.I
+)
 _CONTEXT = re.compile(
     r"context.(length|window|size|limit)|(prompt|input) is too (long|large)|too many (input )?tokens"
     r"|input token count|request too large",
     re.I,
 )
-_SCHEMA = re.compile(r"schema|response.?format|structured.output|output_config\.format|grammar", re.I)
+# Of a schema that is too much for it, Google says only "Request contains an invalid argument".
+_SCHEMA = re.compile(
+    r"schema|response.?format|structured.output|output_config\.format|grammar|an invalid argument", re.I
+)
 _SETTINGS = {
     "max_tokens": re.compile(r"max.?(new|output|completion)?.?tokens|in the (completion|output)\)", re.I),
     "stream": re.compile(r"\bstream", re.I),
@@ -65,10 +71,13 @@ def explain(
     def failed(failure: Failure, cause: str) -> ModelError:
         return ModelError(failure, worded(cause), retry_after=retry_after)
 
+    if status == 402 and retry_after is not None:  # OpenRouter holds credit back for the calls in flight
+        return failed("busy", "too many calls for the credit left. Add some, or make fewer calls at once.")
     if isinstance(error, kinds.ModelQuotaExceededError) or status == 402 or _CREDIT.search(said):
         return failed("fatal", "the account is out of credit or quota. Add some, or name another model.")
-    if status == 403:
-        return failed("fatal", f"access was denied. Check what the key in {endpoint.key_variable} may use.")
+    if status == 403:  # a moderation filter gives this for one prompt and passes the next
+        cause = f"access was denied. Check what the key in {endpoint.key_variable} may use."
+        return failed("rejected", cause)
     if status == 401 or isinstance(error, kinds.ModelAuthenticationError):
         cause = "the key was rejected. Check" if endpoint.key else "the server wants a key. Set"
         return failed("fatal", f"{cause} {endpoint.key_variable}.")
@@ -84,17 +93,19 @@ def explain(
     refusal = isinstance(error, kinds.ModelSchemaTooComplexError) or _SCHEMA.search(
         said if http else str(error)
     )
-    if request.native_schema and refusal and status not in (200, 502, 503, 504):
+    if request.native_schema and refusal and status not in (200, 502, 504):
         return failed("schema", "structured output was refused. The schema has to go in the prompt.")
+    if request.search and status in (400, 404, 422):
+        return failed("rejected", "a request with web search was refused. Check that the account allows it.")
     if status in (404, 410):
         cause = f"{endpoint.address} has no such model. Check the name and address; it may be retired."
         return failed("fatal", cause)
     if status >= 500 or status in (408, 409, 425):
         return failed("transient", "the provider failed. Try again later, or name another model.")
     if status >= 300:
-        return failed("fatal", f"{endpoint.address} refused the request. Check the model and address.")
+        return failed("rejected", f"{endpoint.address} refused the request. Check the model and address.")
     garbled = request.on_text and not said and isinstance(error.__cause__ or error, ValidationError)
-    if garbled or (http and _ignored_stream(request, http)):
+    if garbled or (http and ignored_stream(request, http)):
         return _no_stream(request)
     if http:
         return failed("transient", "the reply was an error, cut off or unreadable. Try again.")
@@ -113,11 +124,13 @@ def check(
         quoted = f" Provider: {_quote(str(said), endpoint)}" if said else ""
         return ModelError(failure, f"{request.model}: {cause}{quoted}", partial=response)
 
-    if _ignored_stream(request, http):
+    if ignored_stream(request, http):
         raise _no_stream(request)
     details = reply.provider_details or {}
     read = reply.usage.input_tokens
-    if endpoint.provider in (None, "ollama") and _was_cut(request.prompt, read):
+    # Another server may be Ollama too, or may report one made-up count for every prompt.
+    may_cut = endpoint.provider == "ollama" or (endpoint.provider is None and _is_context_size(read))
+    if may_cut and _was_cut(request.prompt, read):
         raise failed(
             "context",
             f"the server read only {read:,} tokens of {_size(request)}. Attach less, or give the model a "
@@ -137,7 +150,7 @@ def check(
         raise failed("transient", "the reply was empty. Try again.", _error_in(http))
 
 
-def _ignored_stream(request: Request, http: "httpx2.Response") -> bool:
+def ignored_stream(request: Request, http: "httpx2.Response") -> bool:
     return bool(request.on_text and _body(http) and not _error_in(http))
 
 
@@ -145,6 +158,10 @@ def _no_stream(request: Request) -> SettingRefused:
     return SettingRefused(
         "stream", f"{request.model}: the server gave no usable stream, so streaming is now off."
     )
+
+
+def _is_context_size(tokens: int) -> bool:
+    return (tokens + 8) % 256 <= 16 or tokens % 1000 == 0
 
 
 def _was_cut(prompt: str, read: int) -> bool:

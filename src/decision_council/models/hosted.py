@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
     from pydantic_ai.settings import ModelSettings
 
+    from decision_council.models.chat import Chat
 
 # One for the process: threads that import the same SDK at once can see it half made.
 _loading = threading.Lock()
@@ -59,7 +60,13 @@ class Hosted:
         received: list[httpx2.Response] = []
         token = clients.received.set(received)
         try:
-            reply = await _ask(model, request, endpoint, cast("ModelSettings", settings))
+            try:
+                reply = await _ask(model, request, endpoint, cast("ModelSettings", settings))
+            except Exception:
+                if endpoint.provider or not (received and failures.ignored_stream(request, received[0])):
+                    raise
+                # A server that cannot stream has sent the whole reply, and asking again would pay twice.
+                request, reply = replace(request, on_text=None), cast("Chat", model).read(received[0].json())
             response = Response(without_thinking(reply.text or ""), _usage(request.model, reply))
             failures.check(reply, response, request, endpoint, received[0])
         except Exception as error:  # three SDKs, each of which can raise anything on a malformed reply

@@ -37,7 +37,7 @@ _VENDORS = {
         "https://generativelanguage.googleapis.com",
         "GOOGLE_GEMINI_BASE_URL",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-        ("gemini-3.5-flash-lite", "gemini-4-argon"),
+        ("gemini-3.5-flash-lite", "gemini-3.8-flash"),  # the strongest that a free key may call
     ),
     "openrouter": _Vendor(
         "OpenRouter",

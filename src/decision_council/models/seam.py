@@ -12,7 +12,8 @@ Failure = Literal[
     "length",  # ran out of room: try again with more
     "schema",  # the server refuses structured output: put the schema in the prompt
     "context",  # the prompt does not fit this model, or was silently cut
-    "fatal",  # key, credit, permission, unknown model: this model is of no more use
+    "rejected",  # this request was turned down, and the model may yet take others
+    "fatal",  # key, credit, unknown model: this model is of no more use
 ]
 
 

@@ -83,7 +83,7 @@ class Background:
         return dict(self._drafts.get(run, {}))
 
     async def recover(self) -> None:
-        for card in self.engine.journal.summaries(status="running", unlisted=True):
+        for card in await asyncio.to_thread(self.engine.journal.summaries, status="running", unlisted=True):
             if card.driver == "server" and not self.engine.journal.held(card.run):
                 try:
                     await self.launch(card.run)

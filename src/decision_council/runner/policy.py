@@ -63,6 +63,7 @@ def next_try(record: Record, task: Task) -> Try | str:
             continue
         native = not any(each.failure == "schema" for each in record.attempts if each.model == model)
         refused = [attempt for attempt in mine if attempt.failure == "refused"]
+        more = 2 ** counts["length"]
         # A server that ignores the schema without saying so shows it only by a reply that does not fit.
         shown = not native or (bool(refused) and not names.is_local(model))
         return Try(
@@ -70,9 +71,9 @@ def next_try(record: Record, task: Task) -> Try | str:
             addition=(schema_note(task.call.reply_schema) if shown else "")
             + (repair_note(refused[-1].text, refused[-1].error or "") if refused else ""),
             native_schema=native,
-            max_tokens=_room(task, model) * 2 ** counts["length"],
+            max_tokens=_room(task, model) * more,
             delay=BACKOFF * 4 ** (counts["transient"] - 1) if mine and mine[-1].failure == "transient" else 0,
-            timeout=setup.timeout or (BUILT_IN_TIMEOUT if names.is_local(model) else TIMEOUT),
+            timeout=setup.timeout or (BUILT_IN_TIMEOUT if names.is_local(model) else TIMEOUT) * more,
         )
     return " ".join(reasons) or "No model of this run can search the web."
 
