@@ -107,3 +107,8 @@ def test_every_setting_is_documented_with_who_may_set_it():
     assert listed == {
         name: "yes" if name in settings.WORKSPACE_KEYS else "no" for name in Settings.model_fields
     }
+
+
+def test_a_list_of_reviewers_names_their_models():
+    chosen = settings.load(reviewers=["openai:a", "openai:b"])
+    assert (chosen.reviewer_models, chosen.reviewers) == (("openai:a", "openai:b"), "fresh")

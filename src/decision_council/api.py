@@ -35,7 +35,7 @@ class Options(TypedDict, total=False):
     seats: Sequence[str]
     lenses: Sequence[AnyPath]
     frame: bool
-    reviewers: Literal["fresh", "lens"]
+    reviewers: Literal["fresh", "lens"] | list[str]
     letters: Literal["rotate", "reshuffle"]
     research: Switch
     moderator: Switch

@@ -100,7 +100,9 @@ def checked(values: Mapping[str, Any], source: str, folder: Path | None = None) 
     """The values that were given, validated. Never echoes one, since it may be a key in the wrong place."""
     given: dict[str, Any] = {}
     for key, value in values.items():
-        if (name := _ALIASES.get(key, key)) not in Settings.model_fields:
+        # Beside `models`, a list under `reviewers` can only be meant as their models.
+        name = "reviewer_models" if key == "reviewers" and isinstance(value, list) else _ALIASES.get(key, key)
+        if name not in Settings.model_fields:
             hint = _hint(key.lower(), Settings.model_fields)
             if isinstance(value, dict):
                 hint = " Settings stand at the top of the file, under no [heading]."

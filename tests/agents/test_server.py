@@ -76,7 +76,7 @@ async def test_over_stdio_a_run_outlives_its_call_and_its_server(workspace):
             assert (await use(client, "get_result", run=begun["run"]))["status"] == "incomplete"
             result = await use(client, "resume", progress, run=begun["run"])
     assert (result["status"], len(models.requests), stray) == ("complete", 6, [])
-    assert result["files"] == [str(file) for file in workspace.iterdir()] != []
+    assert set(result["files"]) == set(map(str, workspace.iterdir())) != set()
     assert heard == [4, 5]
 
 

@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from decision_council import paths
 from decision_council.assemble import status
 from decision_council.engine import Engine, judge, now
 from decision_council.errors import Conflict, InputError
@@ -104,13 +103,7 @@ def own_record(engine: Engine, run: str) -> Record:
 def _conclude(engine: Engine, run: str) -> Result:
     from decision_council import reports
 
-    result, folder = reports.conclude(engine, run), paths.run_folder(run)
-    kept = "transcript" in engine.record(run).spec.save or any(
-        f.startswith(str(folder)) for f in result.files
-    )
-    if result.depth == "deep" and result.verdict and not kept:
-        return reports.export(engine, run, ["transcript"], folder)
-    return result
+    return reports.conclude(engine, run, keep_deep=True)
 
 
 def next_step(engine: Engine, run: str) -> Step:

@@ -25,7 +25,7 @@ from decision_council.errors import CouncilError
 app = typer.Typer(
     name="council",
     help="Independent advisors, blind review and one committed verdict, audited by code.",
-    epilog='Start with: council ask "Should we raise Pro from $29 to $49?"',
+    epilog="Start with: council ask 'Should we raise Pro from $29 to $49?'",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -31,7 +31,7 @@ def list_runs(
         output.print_json([card.model_dump(exclude={"driver"}) for card in cards[:shown]])
     elif not cards:
         output.notice(
-            "No run matches." if search else 'No runs yet. Start one with: council ask "Should we ...?"'
+            "No run matches." if search else "No runs yet. Start one with: council ask 'Should we ...?'"
         )
     else:
         rows = [

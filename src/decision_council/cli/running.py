@@ -5,19 +5,18 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import aclosing
-from itertools import takewhile
 from typing import NoReturn
 
 import typer
 
-from decision_council import costs, intake, paths, reports
+from decision_council import costs, intake, reports
 from decision_council.cli import output
 from decision_council.cli.output import notice
 from decision_council.engine import Engine
-from decision_council.errors import CouncilError, StorageError
+from decision_council.errors import StorageError
 from decision_council.models import choice
 from decision_council.models.router import Router, prepared
-from decision_council.protocol.events import Event, Saved
+from decision_council.protocol.events import Event
 from decision_council.protocol.spec import Setup, Spec
 from decision_council.result import Result
 from decision_council.runner import drive
@@ -157,27 +156,9 @@ def carry_through(engine: Engine, run: str, *, as_json: bool, quiet: bool) -> No
     conclude(engine, run, as_json=as_json, quiet=quiet)
 
 
-def _keep_transcript(engine: Engine, result: Result) -> Result:
-    """A deep run's transcript is saved unasked, once."""
-    record = engine.record(result.run)
-    if result.depth != "deep" or not result.verdict or "transcript" in record.spec.save:
-        return result
-    saved = takewhile(lambda event: isinstance(event, Saved), reversed(record.events))
-    if any(
-        "council-transcript-" in file for event in saved if isinstance(event, Saved) for file in event.files
-    ):
-        return result
-    try:
-        files = reports.export(engine, result.run, ["transcript"], paths.run_folder(result.run)).files
-    except CouncilError as error:
-        notice(f"The transcript was not saved. {error}")
-        return result
-    return result.model_copy(update={"files": files})
-
-
 def conclude(engine: Engine, run: str, *, as_json: bool, quiet: bool) -> NoReturn:
     before = len(engine.record(run).files)
-    result = _keep_transcript(engine, reports.conclude(engine, run))
+    result = reports.conclude(engine, run, keep_deep=True)
     for file in result.files[before:]:
         notice(f"Saved {file}", quiet)
     if as_json and result.status == "incomplete":

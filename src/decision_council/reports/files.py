@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
@@ -114,25 +115,30 @@ def _leaves_ending(event: ev.Event) -> bool:
     return isinstance(event, ev.Saved | ev.Stressed | ev.Outcome)
 
 
-def _owed(record: Record, result: Result) -> list[str]:
-    """What the run was asked to save, and has not saved since it last ended."""
+def _owed(kinds: Sequence[str], out: Path, record: Record, result: Result) -> list[str]:
+    """Those of `kinds` that the run has not saved there since it last ended."""
     if result.status in ("running", "waiting"):
         return []
-    folder = _absolute(Path(record.spec.out or "."))
     since = takewhile(_leaves_ending, reversed(record.events))
     files = [Path(file) for event in since if isinstance(event, ev.Saved) for file in event.files]
-    done = {kind_of(file.name) for file in files if file.parent == folder}
-    return [kind for kind in record.spec.save if kind not in done and (kind != "adr" or result.verdict)]
+    done = {kind_of(file.name) for file in files if file.parent == _absolute(out)}
+    return [kind for kind in kinds if kind not in done and (kind != "adr" or result.verdict)]
 
 
-def conclude(engine: Engine, run: str) -> Result:
-    """Saves what an ended run was asked to save. The models are paid by now, so a failure is only a gap."""
+def conclude(engine: Engine, run: str, *, keep_deep: bool = False) -> Result:
+    """Saves what an ended run was asked to save and, with `keep_deep`, a deep run's transcript in private."""
     record, result = engine.record(run), engine.result(run)
-    if not (owed := _owed(record, result)):
-        return result
-    try:
-        return _save(engine, run, Path(record.spec.out or "."), _owed)
-    except CouncilError as error:
-        again = f"council export {run} {' '.join(f'--save {kind}' for kind in owed)} --out DIR"
-        gap = f"Saving the files failed. {error} The run is in the journal; save it with: {again}"
-        return result.model_copy(update={"gaps": [*result.gaps, gap]})
+    wanted = [(record.spec.save, Path(record.spec.out or "."))]
+    if keep_deep and result.depth == "deep" and result.verdict and "transcript" not in record.spec.save:
+        wanted.append((("transcript",), paths.run_folder(run)))
+    gaps = []
+    for kinds, out in wanted:
+        if owed := _owed(kinds, out, record, result):
+            try:
+                result = _save(engine, run, out, partial(_owed, kinds, out))
+            except CouncilError as error:  # the models are paid by now, so this is only a gap
+                again = f"council export {run} {' '.join(f'--save {kind}' for kind in owed)} --out DIR"
+                gaps.append(
+                    f"Saving the files failed. {error} The run is in the journal; save it with: {again}"
+                )
+    return result.model_copy(update={"gaps": [*result.gaps, *gaps]})
