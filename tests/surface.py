@@ -1,0 +1,89 @@
+"""What users' programs depend on, and the command reference. Run this module to write both down."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+from typer.main import get_command
+
+import decision_council
+from decision_council.agents.server import Server
+from decision_council.agents.tools import Tools
+from decision_council.api import Options
+from decision_council.cli import app
+from decision_council.engine import Engine
+from decision_council.journal.sqlite import SqliteJournal
+from decision_council.runner.background import Background
+from decision_council.settings import Settings
+from decision_council.web import create_app
+
+ROOT = Path(__file__).parent.parent
+PINNED, REFERENCE = ROOT / "tests/surface.txt", ROOT / "docs/cli.md"
+
+
+def commands(command=None, parent=None, name="council"):
+    command = command or get_command(app)
+    context = command.context_class(
+        command, info_name=name, parent=parent, terminal_width=110, **command.context_settings
+    )
+    yield context
+    for child, inner in getattr(command, "commands", {}).items():
+        yield from commands(inner, context, child)
+
+
+def reference():
+    pages = [f"## {each.command_path}\n\n```text\n{each.get_help()}\n```\n" for each in commands()]
+    return "\n".join(
+        ["# Command reference\n\nGenerated from `--help` by `python -m tests.surface`.\n", *pages]
+    )
+
+
+def keys(schema, root, path=""):
+    if "$ref" in schema:
+        for step in schema["$ref"].split("/")[1:]:
+            schema = (root if step in ("$defs", "components") else schema)[step]
+    for name, part in schema.get("properties", {}).items():
+        yield f"{path}{name}"
+        yield from keys(part, root, f"{path}{name}.")
+    for part in [*schema.get("anyOf", []), schema.get("items"), schema.get("additionalProperties")]:
+        if isinstance(part, dict):
+            yield from keys(part, root, path)
+
+
+def surface():
+    lines = [f"python {name}" for name in decision_council.__all__]
+    lines += [f"keyword {name}" for name in Options.__annotations__]
+    lines += [f"setting {name}" for name in Settings.model_fields]
+    result = decision_council.Result.model_json_schema(mode="serialization")
+    lines += [f"result {key}" for key in keys(result, result)]
+    for each in commands():
+        flags = [flag for param in each.command.params for flag in param.opts]
+        lines += [each.command_path, *(f"{each.command_path} {flag}" for flag in flags)]
+    with tempfile.TemporaryDirectory() as folder:
+        engine = Engine(SqliteJournal(Path(folder)))
+        api = create_app(engine, Background(engine), Settings()).openapi()
+        tools = asyncio.run(Server(Tools(engine)).list_tools())
+    for path, methods in api["paths"].items():
+        for method, operation in methods.items():
+            route = f"http {method.upper()} {path}"
+            body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
+            names = [
+                *(p["name"] for p in operation.get("parameters", [])),
+                *keys(body.get("schema", {}), api),
+            ]
+            lines += [route, *(f"{route} {name}" for name in names)]
+    for tool in tools:
+        lines += [
+            f"mcp {tool.name}",
+            *(f"mcp {tool.name} {name}" for name in tool.input_schema["properties"]),
+        ]
+    return set(lines)
+
+
+def pinned():
+    return set(PINNED.read_text().splitlines())
+
+
+if __name__ == "__main__":
+    REFERENCE.write_text(reference(), encoding="utf-8")
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | surface())))
