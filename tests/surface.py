@@ -3,16 +3,22 @@
 import asyncio
 import tempfile
 from pathlib import Path
+from typing import get_args
 
 from typer.main import get_command
 
 import decision_council
 from decision_council.agents.server import Server
+from decision_council.agents.steps import Receipt, Step
 from decision_council.agents.tools import Tools
 from decision_council.api import Options
 from decision_council.cli import app
+from decision_council.costs import Estimate
+from decision_council.decisions import Reminder, TrackRecord
 from decision_council.engine import Engine
 from decision_council.journal.sqlite import SqliteJournal
+from decision_council.journal.summary import Listing
+from decision_council.protocol.events import Event
 from decision_council.runner.background import Background
 from decision_council.settings import Settings
 from decision_council.web import create_app
@@ -54,8 +60,10 @@ def surface():
     lines = [f"python {name}" for name in decision_council.__all__]
     lines += [f"keyword {name}" for name in Options.__annotations__]
     lines += [f"setting {name}" for name in Settings.model_fields]
-    result = decision_council.Result.model_json_schema(mode="serialization")
-    lines += [f"result {key}" for key in keys(result, result)]
+    for printed in (decision_council.Result, Listing, Step, Receipt, Estimate, Reminder, TrackRecord):
+        schema = printed.model_json_schema(mode="serialization")
+        lines += [f"{printed.__name__.lower()} {key}" for key in keys(schema, schema)]
+    lines += [f"event {kind.model_fields['type'].default}" for kind in get_args(Event)]
     for each in commands():
         flags = [flag for param in each.command.params for flag in param.opts]
         lines += [each.command_path, *(f"{each.command_path} {flag}" for flag in flags)]

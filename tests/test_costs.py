@@ -24,6 +24,13 @@ def test_the_plan_is_the_calls_that_are_made(settings):
     assert planned == Counter((request.role, request.model) for request in council.router.requests)
 
 
+def test_no_run_makes_more_calls_than_the_most_that_was_planned():
+    claims = [{"claim": f"Rival {name} charges more.", "topic": name, "key": True} for name in "ABCDEF"]
+    changes = {"frame": {"facts": []}, "answer": {"choice": fakes.RAISE}, "chair": {"outside_facts": claims}}
+    council = fakes.Council(lambda role, *_: changes.get(role), models=["openai:gpt-4o"], research="on")
+    assert len(council.router.requests) == costs.estimate(council.record.spec).most_calls == 20
+
+
 def test_one_unknown_price_makes_the_total_unknown():
     priced = costs.estimate(fakes.spec(models=["openai:gpt-4o"]))
     assert 0 < priced.cost < priced.most_cost
@@ -39,7 +46,7 @@ def test_replies_without_token_counts_still_count_towards_the_limit():
     ]
     uncounted = type(record)(record.run, events)
     uncounted.spec = fakes.spec(models=["openai:gpt-4o"], max_cost=0.01)
-    assert "passes the limit of $0.01" in costs.overrun(uncounted, [])
+    assert "passes the limit of $0.01" in costs.overrun(uncounted, [], [])
 
 
 def test_a_small_cost_is_never_shown_as_nothing():

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from decision_council import costs, followups, stress
-from decision_council.cli import app
+from decision_council.cli import app, running
 from decision_council.errors import Conflict, InputError
 from decision_council.models.seam import ModelError
 from decision_council.protocol.spec import Setup
@@ -247,6 +247,8 @@ class Counting(FakeRouter):
 def command(monkeypatch):
     def invoke(router, *arguments):
         monkeypatch.setattr("decision_council.models.router.Router", lambda: router)
+        # Imported beforehand, or it would bind the fake for every later test.
+        monkeypatch.setattr(running, "Router", lambda: router)
         return CliRunner().invoke(app, ["stress", "last", *arguments])
 
     return invoke

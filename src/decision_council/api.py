@@ -29,7 +29,7 @@ class Options(TypedDict, total=False):
     options: Sequence[str]
     context: AnyPath | Sequence[AnyPath]
     scan: bool
-    save: Sequence[Literal["verdict", "transcript", "html", "adr"]]
+    save: Sequence[reports.Kind]
     out: AnyPath
     depth: Depth
     seats: Sequence[str]
@@ -61,11 +61,7 @@ class Options(TypedDict, total=False):
 def _spec(question: str, given: Options) -> Spec:
     own = ("options", "context", "save", "out")
     chosen = settings.load(**{key: value for key, value in given.items() if key not in own})
-    files, options, save = given.get("context") or (), given.get("options") or (), given.get("save")
-    save = save or (["verdict"] if given.get("out") else [])
-    kinds = reports.check(
-        [save] if isinstance(save, str) else save, out := Path(given.get("out") or ".").absolute()
-    )
+    files, options = given.get("context") or (), given.get("options") or ()
     spec = intake.build(
         question,
         chosen,
@@ -73,8 +69,7 @@ def _spec(question: str, given: Options) -> Spec:
         options=[options] if isinstance(options, str) else options,
         files=[Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)],
         workspace=Path.cwd() if given.get("scan") else None,
-        save=kinds,
-        out=str(out),
+        **reports.requested(given.get("save"), given.get("out")),
     )
     choice.check_keys(spec.setup)
     if spec.setup.max_cost is not None:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from decision_council.errors import InputError
 from decision_council.models import names, prices
-from decision_council.protocol import panel
+from decision_council.protocol import claims, panel
 from decision_council.protocol.base import Frozen, LeftOut
 from decision_council.protocol.events import Attempt, Call, Started
 from decision_council.protocol.record import Record, Task
@@ -89,6 +89,8 @@ def _roles(record: Record) -> list[tuple[str, int, bool]]:
     return [
         ("mirror", int(spec.mirror), True),
         ("frame", int(spec.frame), True),
+        # Again after the asker's answer, and if the brief lost a figure.
+        ("frame", spec.frame * (1 + spec.can_ask), False),
         ("research", int(search and spec.research != "off"), spec.research == "on"),
         ("answer", seats, True),
         ("review", seats * (full and seats > 1), True),
@@ -100,7 +102,7 @@ def _roles(record: Record) -> list[tuple[str, int, bool]]:
         ),
         ("chair", 1, True),
         ("red_team", int(deep), True),
-        ("fact_check", 2 * checks, False),
+        ("fact_check", claims.MAX_CLUSTERS * checks, False),
         ("revise", int(deep or checks), deep),
     ]
 
@@ -179,12 +181,12 @@ def uncounted(record: Record) -> bool:
     return record.spec.setup.max_cost is not None and any(price(model, 1000, 1000) for model in blind)
 
 
-def overrun(record: Record, tasks: list[Task], models: Sequence[str] = ()) -> str | None:
+def overrun(record: Record, tasks: list[Task], models: Sequence[str]) -> str | None:
     """Why these calls may not be made, if likely to pass the run's limit. `models` would take them."""
     if (limit := record.spec.setup.max_cost) is None:
         return None
     spent = sum(_spent(record, attempt) for attempt in record.attempts)
-    coming = sum(map(_likely, tasks, models or [candidates(record, task.call)[0] for task in tasks]))
+    coming = sum(map(_likely, tasks, models))
     if spent + coming <= limit:
         return None
     return (

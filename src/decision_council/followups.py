@@ -55,16 +55,14 @@ def follow_up(
     changes["today"] = date.today()
     if kind == "disagree":
         return child(record, parent, **changes), history(record, "revise")
-    # Through the framer, since the question and objections lean.
-    said = (record.spec.question, *parent.earlier)
-    notes = (Attachment(name="What the asker said earlier", text="\n\n".join(said)),)
+    changes["said_earlier"] = (record.spec.question, *parent.earlier)
     result = engine.result(run)
     earlier = _earlier_verdict(result, record)
     attachments = (*briefing.attachments(record), earlier)
     if result.audit and result.audit.findings:
         changes["doubted"] = (*record.spec.doubted, earlier.name)
     narrower = {"question": text, "options": (), "seats": (), "depth": None, "quorum": None, "frame": True}
-    return child(record, parent, **narrower, notes=notes, attachments=attachments, **changes), []
+    return child(record, parent, **narrower, notes=(), attachments=attachments, **changes), []
 
 
 def _earlier_verdict(result: Result, record: Record) -> Attachment:

@@ -11,7 +11,7 @@ from decision_council import context, paths
 from decision_council.errors import InputError, TooLarge
 from decision_council.protocol.base import Attachment
 from decision_council.protocol.briefing import tidy_options
-from decision_council.protocol.lenses import QUICK, STANDARD, Lens, built_in, parse_lens, seat_id
+from decision_council.protocol.lenses import PANELS, Lens, built_in, parse_lens, seat_id
 from decision_council.protocol.spec import Setup, Spec
 from decision_council.settings import LENS_SUFFIXES, Settings
 
@@ -122,7 +122,7 @@ def build(
     question, options = checked_text(question, "question"), _options(options)
     lenses, seats = panel(settings)
     depth = settings.depth or ("quick" if setup.small else None)
-    size = len(seats) or (len(QUICK) if depth == "quick" else len(STANDARD) + 2 * (depth == "deep"))
+    size = len(seats) or len(PANELS[depth or "standard"])
     if isinstance(settings.quorum, int) and settings.quorum > size:
         raise InputError(f"A quorum of {settings.quorum} cannot be met by {size} seats.")
     attached, left_out = context.attach(files, settings.max_attachment_chars) if files else ([], [])

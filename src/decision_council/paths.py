@@ -10,12 +10,17 @@ APP = "decision-council"
 
 def home() -> Path:
     """The private data folder."""
-    return Path(os.environ.get("COUNCIL_HOME") or platformdirs.user_data_path(APP)).expanduser().absolute()
+    folder = os.environ.get("COUNCIL_HOME") or platformdirs.user_data_path(APP, appauthor=False)
+    return Path(folder).expanduser().absolute()
 
 
 def config() -> Path:
     """Holds the user's own council.toml and lenses/."""
-    return platformdirs.user_config_path(APP)
+    return platformdirs.user_config_path(APP, appauthor=False)
+
+
+def cache() -> Path:
+    return platformdirs.user_cache_path(APP, appauthor=False)
 
 
 def run_folder(run: str) -> Path:

@@ -26,7 +26,12 @@ def final(record: Record) -> Verdict | None:
 
 def _given(record: Record) -> list[str]:
     spec = record.spec
-    words = [spec.question, *spec.options, record.clarified.answer if record.clarified else ""]
+    words = [
+        spec.question,
+        *spec.said_earlier,
+        *spec.options,
+        record.clarified.answer if record.clarified else "",
+    ]
     if spec.parent and spec.follows("disagree"):
         words += [*spec.parent.earlier, spec.parent.text]
     # The user vouches for a brief by approving it.

@@ -101,7 +101,11 @@ def checked(values: Mapping[str, Any], source: str, folder: Path | None = None) 
     given: dict[str, Any] = {}
     for key, value in values.items():
         # Beside `models`, a list under `reviewers` can only be meant as their models.
-        name = "reviewer_models" if key == "reviewers" and isinstance(value, list) else _ALIASES.get(key, key)
+        name = (
+            "reviewer_models"
+            if key == "reviewers" and isinstance(value, list | tuple)
+            else _ALIASES.get(key, key)
+        )
         if name not in Settings.model_fields:
             hint = _hint(key.lower(), Settings.model_fields)
             if isinstance(value, dict):

@@ -95,6 +95,12 @@ async def test_a_question_is_an_ordinary_result_and_a_verdict_can_be_followed_up
         assert "Raise the price for new customers." in shown.content[0].text
 
 
+async def test_a_folder_alone_gets_the_verdict(router, tmp_path):
+    async with connected(router) as client:
+        result = await use(client, "convene", question=QUESTION, depth="quick", out=str(tmp_path))
+    assert result["files"] == [str(file) for file in tmp_path.glob("council-verdict-*")] != []
+
+
 async def test_step_mode_and_its_follow_up_use_no_model(router):
     async def play(step):
         while step["calls"]:

@@ -43,13 +43,13 @@ def test_a_bare_name_means_the_users_server_when_the_run_had_none(serve, monkeyp
     assert council("resume", "last", "--model", "m").code == 0
 
 
-@pytest.mark.parametrize(("kind", "made"), [("--dig", 5), ("--disagree", 3)])
-def test_a_follow_up_is_a_new_run_on_the_models_named(serve, kind, made):
+@pytest.mark.parametrize(("kind", "made", "most"), [("--dig", 5, 6), ("--disagree", 3, 3)])
+def test_a_follow_up_is_a_new_run_on_the_models_named(serve, kind, made, most):
     server = serve()
     parent = ask(*QUICK, "--json").json["run"]
     plan = council("followup", "last", kind, "What of annual plans?", "--dry-run", "--json").json
     ran = council("followup", "last", kind, "What of annual plans?", "--model", "n", "--json")
-    assert (ran.code, ran.json["follow_up"]["parent"], plan["most_calls"]) == (0, parent, made)
+    assert (ran.code, ran.json["follow_up"]["parent"], plan["most_calls"]) == (0, parent, most)
     assert [seen.model for seen in server.requests[4:]] == ["n"] * made
 
 
@@ -89,6 +89,27 @@ def test_a_waiting_run_takes_its_answer_later(serve):
     server = serve()
     ran = council("resume", waiting.run, "--answer", "Quite high", "--base-url", server.url)
     assert (ran.code, "Quite high" in calls(server, "frame")[0].prompt) == (0, True)
+
+
+def test_only_a_yes_approves_a_waiting_brief(serve):
+    waiting, server = fakes.Council(fields={"approve_brief": True}, depth="quick"), serve()
+    assert "resume --yes" in council("resume", waiting.run, "--base-url", server.url).out
+    assert not server.requests
+    assert council("resume", waiting.run, "--yes", "--json").json["status"] == "complete"
+
+
+def test_a_step_mode_run_refuses_model_flags_that_name_no_model():
+    council("start", fakes.QUESTION)
+    ran = council("resume", "last", "--max-cost", 5)
+    assert (ran.code, "Name one with --model" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("kind", ["--dig", "--disagree"])
+def test_a_follow_up_claims_no_scan(serve, workspace, kind):
+    serve()
+    (workspace / "README.md").write_text("Pro costs $29, and has 1200 subscribers. Should we raise it?")
+    assert "Sending passages" in ask("--depth", "quick").err
+    assert "Sending passages" not in council("followup", "last", kind, "What of annual plans?").err
 
 
 def test_history(serve):

@@ -1,7 +1,9 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.fakes import RAISE
+from decision_council.protocol.events import Resumed
+from decision_council.protocol.spec import Setup
+from tests.fakes import RAISE, Council
 from tests.web.site import SUMS, build, finish, only, until
 
 
@@ -63,10 +65,13 @@ def test_a_stress_test_can_be_cancelled(serve):
     assert client.get("/api/runs/last").json()["status"] == "complete"
 
 
-def test_a_stress_test_outlives_a_restart(serve):
+@pytest.mark.parametrize("own_models", [{}, {"driver": "agent"}])
+def test_a_stress_test_outlives_a_restart(serve, own_models):
+    done = Council(depth="quick", fields=own_models)
+    if own_models:
+        done.engine.change(done.run, lambda _: [Resumed(setup=Setup(), driver="agent")])
     app = build()
     with TestClient(app, base_url="http://localhost") as first:
-        finish(first)
         app.state.router.held.add("chair")
         first.post("/api/runs/last/stress")
     assert "held in 5 of 6" in finding(serve())["summary"]

@@ -5,11 +5,9 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from decision_council import intake
-from decision_council.protocol.lenses import QUICK, SPECIALISTS, STANDARD
+from decision_council.protocol.lenses import PANELS
 from decision_council.protocol.packets import Material
 from decision_council.settings import Settings
-
-_SEATS = {"quick": QUICK, "standard": STANDARD, "deep": (*STANDARD, *SPECIALISTS[:2])}
 
 
 def single_prompt(question: str | None, settings: Settings) -> str:
@@ -19,5 +17,5 @@ def single_prompt(question: str | None, settings: Settings) -> str:
     template = Environment(undefined=StrictUndefined, trim_blocks=True).from_string(source)
     return template.render(
         question=question is not None and Material("Decision", intake.checked_text(question, "question")),
-        lenses=[known[seat] for seat in seats or _SEATS[settings.depth or "standard"]],
+        lenses=[known[seat] for seat in seats or PANELS[settings.depth or "standard"]],
     )

@@ -32,10 +32,8 @@ Files = Annotated[tuple[str, ...], Field(description="Absolute paths of files or
 Options = Annotated[tuple[str, ...], Field(description="The options, if the user named some.")]
 Seats = Annotated[tuple[str, ...], Field(description="Lenses to seat in place of the usual panel.")]
 Models = Annotated[tuple[str, ...], Field(description="provider:name. Only if the user asks for a model.")]
-Save = Annotated[
-    tuple[Literal["verdict", "transcript", "html", "adr"], ...], Field(description="Files to write in `out`.")
-]
-Out = Annotated[str, Field(description="An absolute path of a folder.")]
+Save = Annotated[tuple[reports.Kind, ...], Field(description="Files to write in `out`.")]
+Out = Annotated[str | None, Field(description="An absolute path of a folder. Alone, it saves the verdict.")]
 CanAsk = Annotated[bool, Field(description="Whether a user is there to answer one clarifying question.")]
 Wait = Annotated[
     float, Field(ge=0, description=f"Seconds to wait for the verdict, {LONGEST_WAIT:.0f} at most.")
@@ -56,14 +54,11 @@ def _spec(
     setup: Setup,
     context: Files,
     save: Save,
-    out: str,
+    out: Out,
     **fields: Any,
 ) -> Spec:
-    folder = Path(out).expanduser().absolute()
     files = [Path(name).expanduser() for name in context]
-    return intake.build(
-        question, chosen, setup, files=files, save=reports.check(save, folder), out=str(folder), **fields
-    )
+    return intake.build(question, chosen, setup, files=files, **reports.requested(save, out), **fields)
 
 
 def _affordable(spec: Spec) -> Spec:
@@ -141,7 +136,7 @@ class Tools:
         seats: Seats = (),
         models: Models = (),
         save: Save = (),
-        out: Out = ".",
+        out: Out = None,
         can_ask: CanAsk = True,
         wait: Wait = LONGEST_WAIT,
     ) -> Reply:
@@ -234,7 +229,7 @@ class Tools:
             bool, Field(description="You have no sub-agents and play every seat.")
         ] = False,
         save: Save = (),
-        out: Out = ".",
+        out: Out = None,
         can_ask: CanAsk = True,
     ) -> steps.Step:
         """Start a council in step mode, where your own sub-agents answer and no API key is needed. Give each

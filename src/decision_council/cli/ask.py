@@ -61,7 +61,7 @@ def ask(
         max_cost=max_cost,
         seed=seed,
     )
-    setup, folder = choice.choose(chosen), (out or Path()).absolute()
+    setup = choice.choose(chosen)
     spec = intake.build(
         output.read_input("question", intake.MAX_TEXT_BYTES) if question == "-" else question,
         chosen,
@@ -69,8 +69,7 @@ def ask(
         options=option or (),
         files=context or (),
         workspace=None if setup.small else Path.cwd(),
-        save=reports.check(save or (["verdict"] if out else []), folder),
-        out=str(folder),
+        **reports.requested(save, out),
         can_ask=output.interactive() and not yes,
     )
     if dry_run:

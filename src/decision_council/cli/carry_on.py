@@ -1,6 +1,5 @@
 """Commands that take an earlier run further: `resume`, `followup` and `replace`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
@@ -12,19 +11,24 @@ from decision_council.errors import InputError
 if TYPE_CHECKING:
     from decision_council.engine import Engine
     from decision_council.protocol.events import Resumed
+    from decision_council.protocol.spec import Spec
 
 commands = typer.Typer()
 
 
+def _stays_with_agent(spec: "Spec", flags: dict[str, Any]) -> bool:
+    """With any model flag the run is meant for configured models, and says so if it names none."""
+    return spec.driver == "agent" and all(value in (None, []) for value in flags.values())
+
+
 def _how(engine: "Engine", run: str, quiet: bool, **flags: Any) -> "Resumed":
-    """An outside agent keeps its run unless a model is named."""
     from decision_council import costs
     from decision_council.cli import running
     from decision_council.models import choice
     from decision_council.protocol.events import Resumed
 
     spec = engine.record(run).spec
-    if spec.driver == "agent" and not flags["models"]:
+    if _stays_with_agent(spec, flags):
         return Resumed(setup=spec.setup, driver="agent")
     setup = running.ready(choice.amend(spec.setup, flags), quiet)
     if setup.max_cost is not None and any(
@@ -78,7 +82,7 @@ def resume(
         result = engine.result(run)
         if answer is not None or (yes and result.clarifying_question):
             engine.clarify(run, intake.checked_text(answer, "answer") if answer and answer.strip() else "")
-        elif result.waiting_for == "brief" and result.brief:
+        elif yes and result.waiting_for == "brief" and result.brief:
             engine.approve(run, result.brief)
     _go_on(engine, run, as_json, quiet)
 
@@ -112,20 +116,19 @@ def followup(
 
     if (dig is None) == (disagree is None):
         raise InputError("Give either --dig TEXT or --disagree TEXT.")
-    engine, folder = output.open_engine(), (out or Path()).absolute()
+    engine = output.open_engine()
     run = engine.find(run)
     spec, inherited = follow_up(
         engine,
         run,
         "disagree" if dig is None else "dig",
         dig or disagree or "",
-        save=reports.check(save or (["verdict"] if out else []), folder),
-        out=str(folder),
+        **reports.requested(save, out),
     )
-    if spec.driver == "agent" and not model and not dry_run:
-        running.conclude(engine, engine.start(spec, inherited), as_json=as_json, quiet=quiet)
     access = {"base_url": base_url, "api_key_env": api_key_env, "timeout": timeout, "max_cost": max_cost}
     flags = {"models": model, "reviewer_models": reviewer, "chair": chair, **access}
+    if _stays_with_agent(spec, flags) and not dry_run:
+        running.conclude(engine, engine.start(spec, inherited), as_json=as_json, quiet=quiet)
     spec = spec.model_copy(update={"setup": choice.amend(spec.setup, flags), "driver": "process"})
     if dry_run:
         running.dry_run(spec, as_json)

@@ -51,7 +51,7 @@ def disclose(spec: Spec, quiet: bool) -> None:
         notice(f"Attached: {file.name}" + (f" ({file.note})" if file.note else ""), quiet)
     for skipped in spec.left_out:
         notice(f"Left out: {skipped.name} ({skipped.reason})", quiet)
-    if spec.notes:
+    if spec.notes and not spec.parent:  # a follow-up scans nothing
         names = ", ".join(file.name for file in spec.notes)
         notice(f"Sending passages from {names} {_whither(spec)}. --no-scan prevents this.")
 

@@ -132,7 +132,6 @@ def start(
         quorum=quorum,
         seed=seed,
     )
-    saved_in = (out or Path()).absolute()
     spec = intake.build(
         output.read_input("question", intake.MAX_TEXT_BYTES) if question == "-" else question,
         chosen,
@@ -140,8 +139,7 @@ def start(
         options=option or (),
         files=context or (),
         workspace=Path.cwd(),
-        save=reports.check(save or (["verdict"] if out else []), saved_in),
-        out=str(saved_in),
+        **reports.requested(save, out),
         driver="agent",
         can_ask=not yes,
         one_context=one_context,

@@ -9,10 +9,10 @@ from datetime import datetime, time
 
 from decision_council.context import documents, secrets, tables
 from decision_council.context.columns import Stored
+from decision_council.context.tables import MAX_CELLS
 from decision_council.context.text import tidy
 from decision_council.errors import InputError, TooLarge
 
-MAX_CELLS = 5_000_000
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]{1,3})(\d{1,9})"[^>]{0,80}(?<!/)>')
 # A formula whose result is the empty string has the type "str", and has lost nothing.
 NO_RESULT = re.compile(rb'<c (?![^>]{0,80}t="str")[^>]{0,80}><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')

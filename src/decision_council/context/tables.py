@@ -9,7 +9,7 @@ from decision_council.context.profile import as_csv, profile
 from decision_council.errors import TooLarge
 
 WHOLE = 50_000  # characters; most calls of a run carry every attachment
-MAX_GRID = 5_000_000
+MAX_CELLS = 5_000_000
 TOTAL = re.compile(
     r"(.* )?(sub-? ?)?totals?\W*|totals? .*"
     r"|(sum|average|summe|gesamt\w*|total[ei]|totaal|итого|[合总小][计計])\W*",
@@ -62,8 +62,8 @@ def _grid(cells: list[list[str]]) -> list[Row]:
         if any(row):
             rows.append((line, row))
     used = sorted({place for _, row in rows for place, cell in enumerate(row) if cell})
-    if len(rows) * len(used) > MAX_GRID:
-        raise TooLarge(f"{len(rows) * len(used):,} cells, over the limit of {MAX_GRID:,}")
+    if len(rows) * len(used) > MAX_CELLS:
+        raise TooLarge(f"{len(rows) * len(used):,} cells, over the limit of {MAX_CELLS:,}")
     for _, row in rows:
         row[:] = [row[place] if place < len(row) else "" for place in used]
     return rows

@@ -20,7 +20,7 @@ from decision_council.protocol.base import Attachment
 
 MAX_FILES = 4
 MAX_CHARACTERS = 8_000
-SECONDS = 20.0  # for listing and reading; the rest of the promised 30 is slack for ranking
+SECONDS = 20.0  # for listing and reading; with ranking, a scan ends within 30
 MAX_LISTED = 200_000
 MAX_READ = 300
 MAX_BYTES = 1_000_000

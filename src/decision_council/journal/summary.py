@@ -7,8 +7,8 @@ from decision_council.protocol.events import Outcome
 from decision_council.protocol.replies import Tripwire
 
 
-class Summary(Frozen):
-    """Derived from the events, and rewritten in the transaction that appends to them."""
+class Listing(Frozen):
+    """A run as lists show it."""
 
     run: str
     status: Status
@@ -17,9 +17,14 @@ class Summary(Frozen):
     """Its first 500 characters."""
     parent: str | None
     follow_up: str | None
-    driver: str
     choice: str | None
     bottom_line: str | None
     confidence: Level | None
     tripwires: list[Tripwire]
     outcome: Outcome | None
+
+
+class Summary(Listing):
+    """Derived from the events, and rewritten in the transaction that appends to them."""
+
+    driver: str

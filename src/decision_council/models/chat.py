@@ -25,5 +25,5 @@ class Chat(OpenAIChatModel):
         return super().validate_completion(response)
 
 
-class Router(Chat, OpenRouterModel):
+class RouterChat(Chat, OpenRouterModel):
     pass

@@ -101,7 +101,7 @@ def _openai(model: str, endpoint: Endpoint, http: "httpx2.AsyncClient") -> "Mode
         settings = OpenAIResponsesModelSettings(openai_store=False)
         return OpenAIResponsesModel(model, provider=provider, settings=settings)
 
-    from decision_council.models.chat import Chat, Router
+    from decision_council.models.chat import Chat, RouterChat
 
     profile = OpenAIModelProfile(
         # Off, for it also cuts tags that a reply quotes, and passes unclosed thinking as the reply.
@@ -114,7 +114,7 @@ def _openai(model: str, endpoint: Endpoint, http: "httpx2.AsyncClient") -> "Mode
     if endpoint.provider == "openrouter":
         from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-        return Router(model, provider=OpenRouterProvider(openai_client=client), profile=profile)
+        return RouterChat(model, provider=OpenRouterProvider(openai_client=client), profile=profile)
 
     from pydantic_ai.providers.ollama import OllamaProvider
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider

@@ -11,9 +11,10 @@ from decision_council.errors import InputError
 from decision_council.models import clients, failures, names, prices
 from decision_council.models.names import Endpoint
 from decision_council.models.seam import ModelError, Request, Response
-from decision_council.models.thinking import Veil, without_thinking
+from decision_council.models.thinking import Veil
 from decision_council.protocol.base import Usage
 from decision_council.protocol.packets import schema_note
+from decision_council.protocol.parsing import without_thinking
 
 if TYPE_CHECKING:
     import httpx2

@@ -1,23 +1,6 @@
-"""Keeps out the thinking that open models write into their reply, between tags."""
-
-import json
-import re
-from contextlib import suppress
+"""Keeps out of a live view the thinking that open models write into their reply, between tags."""
 
 _OPEN, _CLOSE = "<think>", "</think>"
-# Some chat templates put the opening tag in the prompt, so only the closing one comes back.
-_UNOPENED = re.compile(rf"\A.*?{_CLOSE}\s*(?=[{{`]|\Z)", re.S)
-
-
-def without_thinking(text: str) -> str:
-    if text.lstrip().startswith(_OPEN):
-        return text.partition(_CLOSE)[2].lstrip()
-    if _CLOSE not in text:
-        return text
-    with suppress(ValueError, RecursionError):
-        json.loads(text)
-        return text  # a tag inside a whole JSON reply is only quoted
-    return _UNOPENED.sub("", text)
 
 
 class Veil:
@@ -35,4 +18,4 @@ class Veil:
             self._held = text
             return ""
         self._held = None
-        return without_thinking(text)
+        return text.partition(_CLOSE)[2].lstrip() if start == _OPEN else text

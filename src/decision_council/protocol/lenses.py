@@ -10,6 +10,7 @@ QUICK = ("contrarian", "first_principles", "executor")
 STANDARD = ("contrarian", "first_principles", "expansionist", "outsider", "executor")
 # The first two need no field or person named, so they sit when the framer picks nobody.
 SPECIALISTS = ("historian", "pre_mortem", "domain_expert", "stakeholder")
+PANELS = {"quick": QUICK, "standard": STANDARD, "deep": (*STANDARD, *SPECIALISTS[:2])}
 
 
 class Lens(Frozen):

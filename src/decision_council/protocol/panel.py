@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decision_council.protocol import briefing
 from decision_council.protocol.base import OTHER, Depth
 from decision_council.protocol.blinding import letter_map
-from decision_council.protocol.lenses import QUICK, SPECIALISTS, STANDARD, Lens
+from decision_council.protocol.lenses import PANELS, SPECIALISTS, Lens
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.replies import Answer, Rebuttal, Review
 
@@ -26,8 +26,9 @@ def seats(record: Record) -> list[str]:
     )
     if record.spec.follows("dig") and picked:
         return picked[:3]
-    specialists = list(dict.fromkeys([*picked, *SPECIALISTS]))[:2]
-    return {"quick": [*QUICK], "standard": [*STANDARD], "deep": [*STANDARD, *specialists]}[depth(record)]
+    usual = PANELS[depth(record)]
+    core = [seat for seat in usual if seat not in SPECIALISTS]
+    return list(dict.fromkeys([*core, *picked, *usual]))[: len(usual)]
 
 
 def lenses(record: Record) -> dict[str, Lens]:

@@ -36,7 +36,8 @@ def issue(*calls: Call) -> Issued:
 def _framer(r: Record, *extra: Material) -> Issued:
     files = [*the.files("Attachment", r.spec.attachments), *the.files("Workspace note", r.spec.notes)]
     named = the.listed("Options named by the asker", list(r.spec.options))
-    material = [*files, *the.asked(r), *named, *extra]
+    earlier = the.listed("What the asker said earlier", list(r.spec.said_earlier))
+    material = [*files, *earlier, *the.asked(r), *named, *extra]
     return issue(
         call(
             r,
@@ -230,6 +231,7 @@ class Round:
 
     @property
     def name(self) -> str:
+        """Journals store it, so a released round's function keeps its name."""
         return self.plan.__name__
 
 

@@ -52,6 +52,8 @@ class Spec(Frozen):
     attachments: tuple[Attachment, ...] = ()
     notes: tuple[Attachment, ...] = ()
     """Passages from the workspace scan, for the framer alone."""
+    said_earlier: tuple[str, ...] = ()
+    """For a narrower question: the asker's words in the run before. They lean, so only the framer gets them."""
     doubted: tuple[str, ...] = ()
     """Names of attached earlier verdicts that the audit faulted. Their figures count as no source."""
     left_out: tuple[LeftOut, ...] = ()

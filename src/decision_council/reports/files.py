@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
+from typing import TypedDict
 
 from filelock import FileLock
 
@@ -20,6 +21,11 @@ from decision_council.result import Result
 
 # A name that starts with a date is not record number 2026.
 _NUMBERED = re.compile(r"(?!(?:19|20)\d\d-)(\d{3,5})[-_].*\.md", re.ASCII)
+
+
+class Saving(TypedDict):
+    save: tuple[str, ...]
+    out: str
 
 
 def _absolute(folder: Path) -> Path:
@@ -50,6 +56,13 @@ def check(kinds: Sequence[str], out: Path) -> tuple[str, ...]:
     except (OSError, ValueError) as error:
         raise _unwritable(out, error) from None
     return kinds
+
+
+def requested(save: str | Sequence[str] | None, out: str | os.PathLike[str] | None) -> Saving:
+    """Checked, as fields of a spec. Naming only a folder asks for the verdict."""
+    kinds = [save] if isinstance(save, str) else save or (["verdict"] if out else [])
+    folder = Path(os.path.expanduser(out or ".")).absolute()
+    return {"save": check(kinds, folder), "out": str(folder)}
 
 
 def _create(texts: Mapping[Path, str], mode: int) -> None:

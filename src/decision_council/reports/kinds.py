@@ -1,8 +1,9 @@
 """The four reports: what each is called and what writes it."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC
+from typing import Literal
 
 from decision_council.errors import InputError
 from decision_council.protocol.record import Record
@@ -11,13 +12,22 @@ from decision_council.reports.transcript_text import transcript
 from decision_council.reports.verdict_text import verdict
 from decision_council.result import Result
 
-_NAMES = {
-    "verdict": "council-verdict-{stamp}-{slug}.md",
-    "transcript": "council-transcript-{stamp}-{slug}.md",
-    "html": "council-report-{stamp}-{slug}.html",
-    "adr": "{number:04}-{slug}.md",
+Kind = Literal["verdict", "transcript", "html", "adr"]
+
+
+def _page(result: Result) -> str:
+    from decision_council.reports.html import page
+
+    return page(result)
+
+
+# A file's name, and what writes it.
+KINDS: dict[str, tuple[str, Callable[[Record, Result], str]]] = {
+    "verdict": ("council-verdict-{stamp}-{slug}.md", lambda _, result: verdict(result)),
+    "transcript": ("council-transcript-{stamp}-{slug}.md", transcript),
+    "html": ("council-report-{stamp}-{slug}.html", lambda _, result: _page(result)),
+    "adr": ("{number:04}-{slug}.md", lambda _, result: adr(result)),
 }
-KINDS = tuple(_NAMES)
 _SLUG_LENGTH = 48  # at four bytes a character, a whole name still fits in 255
 
 
@@ -29,7 +39,8 @@ def known(kinds: Sequence[str]) -> tuple[str, ...]:
 
 
 def kind_of(name: str) -> str:
-    return next(kind for kind, pattern in _NAMES.items() if name.startswith(pattern.partition("{")[0]))
+    starts = {pattern.partition("{")[0]: kind for kind, (pattern, _) in KINDS.items()}
+    return starts[max(filter(name.startswith, starts), key=len)]
 
 
 def slug(question: str) -> str:
@@ -48,15 +59,9 @@ def filename(kind: str, result: Result, *, copy: int = 1, number: int = 1) -> st
     known([kind])
     suffix = f"-{copy}" if copy > 1 and kind != "adr" else ""
     stamp = f"{result.created.astimezone(UTC):%Y%m%dT%H%M%SZ}"
-    return _NAMES[kind].format(stamp=stamp, slug=slug(result.question) + suffix, number=number)
+    return KINDS[kind][0].format(stamp=stamp, slug=slug(result.question) + suffix, number=number)
 
 
 def render(kind: str, record: Record, result: Result) -> str:
     known([kind])
-    if kind == "html":
-        from decision_council.reports.html import page
-
-        return page(result)
-    if kind == "transcript":
-        return transcript(record, result)
-    return adr(result) if kind == "adr" else verdict(result)
+    return KINDS[kind][1](record, result)

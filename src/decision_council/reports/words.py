@@ -90,7 +90,9 @@ def status(result: Result) -> Notice | None:
             asked = [result.clarifying_question or ""]
             return Notice("Waiting for your answer.", asked, f'council resume {run} --answer "..."')
         case "waiting", "brief":
-            return Notice("Waiting for you to approve the brief in the web app.", [])
+            return Notice(
+                "Waiting for you to approve the brief: in the web app, or with `council resume --yes`.", []
+            )
         case "waiting", _:
             owed = ", ".join(call.label for call in result.calls if call.state == "open")
             return Notice("Waiting for an outside agent's replies.", [stop(owed)], f"council next {run}")
@@ -216,7 +218,7 @@ def _passes(result: Result) -> list[str]:
 def _sources(result: Result) -> list[str]:
     read = [
         source.name
-        + " (passages, from the workspace)" * (source.kind == "workspace")
+        + " from the workspace" * (source.kind == "workspace")
         + (f" ({source.note})" if source.note else "")
         for source in result.sources
     ]

@@ -64,6 +64,13 @@ def begun(engine: Engine, record: Record, change: str) -> str | None:
     return engine.journal.keyed(record.spec.owner, key(record, change))
 
 
+def under_way(engine: Engine, run: str) -> list[str]:
+    """The reruns of a test that has begun and not ended. None once its verdict has been replaced."""
+    record = engine.record(run)
+    names = [name for name, _, _ in changes(record)] if record.closed else []
+    return [rerun for name in names if (rerun := begun(engine, record, name))]
+
+
 def _priced(rerun: Rerun, earlier: Record | None) -> Rerun:
     if earlier:
         rerun = replace(rerun, spent=totals(earlier).cost or 0.0)

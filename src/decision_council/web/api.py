@@ -10,7 +10,7 @@ from sse_starlette import EventSourceResponse
 
 from decision_council import costs, intake
 from decision_council.errors import Conflict
-from decision_council.journal.summary import Summary
+from decision_council.journal.summary import Listing
 from decision_council.models.names import vendor
 from decision_council.protocol.base import Attachment, Status
 from decision_council.protocol.events import Resumed
@@ -98,7 +98,7 @@ def list_runs(
     owner: Owner,
     search: Annotated[str, Query(max_length=500)] = "",
     limit: Annotated[int | None, Query(ge=1)] = None,
-) -> list[Summary]:
+) -> Sequence[Listing]:
     """Newest first."""
     return room.engine.history(search=search, limit=limit, owner=owner)
 

@@ -4,8 +4,7 @@ import asyncio
 import logging
 
 from decision_council import stress
-from decision_council.errors import CouncilError, StorageError
-from decision_council.stress.reruns import begun
+from decision_council.errors import CouncilError
 from decision_council.web.room import Room
 
 log = logging.getLogger("decision_council")
@@ -65,15 +64,8 @@ class Trials:
     def _interrupted(self) -> dict[str, list[str]]:
         cards = self.engine.journal.summaries(status="running", unlisted=True)
         ours = [card for card in cards if card.follow_up == "stress" and card.driver == self.room.driver]
-        found = {}
-        for run in {card.parent for card in ours if card.parent} - self._tasks.keys():
-            try:
-                record, plan = self.engine.record(run), stress.plan(self.engine, run)
-            except StorageError:
-                raise
-            except CouncilError:  # its verdict has been replaced since
-                continue
-            found[run] = [rerun for each in plan.reruns if (rerun := begun(self.engine, record, each.change))]
+        parents = {card.parent for card in ours if card.parent} - self._tasks.keys()
+        found = {run: stress.under_way(self.engine, run) for run in parents}
         return {run: reruns for run, reruns in found.items() if reruns}
 
     async def recover(self) -> None:

@@ -1,7 +1,7 @@
 """The routes that use a verdict: test it, download it, and record what came of it."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
@@ -66,7 +66,7 @@ def compare(run: Run, body: bodies.WhatIf, room: TheRoom) -> Sides:
 
 
 @routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"text/*": {}}}})
-def download(run: Run, kind: Literal["verdict", "transcript", "html", "adr"], room: TheRoom) -> Response:
+def download(run: Run, kind: reports.Kind, room: TheRoom) -> Response:
     record, result = room.engine.record(run), room.result(run)
     media_type = "text/html" if kind == "html" else "text/markdown"
     return _download(reports.render(kind, record, result), reports.filename(kind, result), media_type)

@@ -1,7 +1,6 @@
 """The built-in model: llama.cpp in this process. Importing this package loads nothing heavy."""
 
 from decision_council.models.local.model import Local
-from decision_council.models.local.runtime import CONTEXT_TOKENS
 from decision_council.models.local.store import prepare
 
-__all__ = ["CONTEXT_TOKENS", "Local", "prepare"]
+__all__ = ["Local", "prepare"]

@@ -5,6 +5,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from decision_council import paths
 from decision_council.errors import InputError
 from decision_council.models.local import hub
 from decision_council.models.local.names import PREFIX, Hub, parse
@@ -69,9 +70,7 @@ def _obtain(source: Hub | Path, notify: hub.Notify) -> Path:
 
 
 def _folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return user_cache_path("decision-council", appauthor=False) / "models"
+    return paths.cache() / "models"
 
 
 def _converted(source: Hub | Path) -> Path:
