@@ -7,11 +7,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from decision_council.assemble import summarise
+from decision_council.decisions import record_outcome
 from decision_council.engine import Engine, judge, now
 from decision_council.errors import Conflict, NotFound
 from decision_council.journal import open_journal
 from decision_council.models.seam import ModelError
 from decision_council.protocol import rounds
+from decision_council.protocol.base import Attachment
 from decision_council.protocol.events import Attempt, Resumed
 from decision_council.protocol.planner import plan
 from decision_council.protocol.record import Record
@@ -181,3 +183,49 @@ def test_a_finished_run_outlives_new_rounds_and_new_checks(monkeypatch):
     monkeypatch.setattr(rounds, "COUNCIL", (*rounds.COUNCIL, rounds.Round(rounds.solo)))
     monkeypatch.setattr("decision_council.ruling.audit", None)
     assert council.drive() == before
+
+
+def test_resuming_after_an_outage_makes_the_lost_round_too():
+    council = Council(lambda role, *_: ModelError("fatal", "No credit.") if role == "review" else None)
+    assert council.result.status == "incomplete"
+    council.router = FakeRouter()
+    council.engine.resume(council.run)
+    assert council.drive().status == "complete"
+    assert [request.role for request in council.router.requests] == ["review"] * 5 + ["chair"]
+
+
+def test_a_verdict_with_an_outcome_is_not_replaced():
+    council = Council(depth="quick")
+    record_outcome(council.engine, council.run, "1", "well", None)
+    with pytest.raises(Conflict, match="has an outcome"):
+        council.engine.replace(council.run, "chair", "Second thoughts.")
+
+
+def test_a_wrong_name_for_a_call_lists_handles_that_work():
+    record = Council(depth="deep", moderator="on").record
+    assert [record.task(record.handle(task)) for task in record.tasks()] == record.tasks()
+    with pytest.raises(NotFound, match=r"frame, answer:contrarian, .* review:1, .* chair"):
+        record.task("answer:contrarain")
+
+
+def test_a_quorum_is_not_lowered_for_a_trivial_question():
+    result = Council(lambda role, *_: {"trivial": True} if role == "frame" else None, quorum=5).result
+    assert (result.depth, len(result.answers)) == ("standard", 5)
+
+
+@pytest.mark.parametrize(("reviewers", "warned"), [("edcba", False), ("a", True)])
+def test_self_votes_are_left_out_fairly_or_else_disclosed(reviewers, warned):
+    result = Council(models=list("abcde"), reviewer_models=list(reviewers)).result
+    assert {score.place for score in result.scoreboard} == {1}
+    assert any("may favour its own" in note for note in result.notes) == warned
+
+
+@pytest.mark.parametrize(("note", "traced"), [(None, True), ("an earlier verdict", False)])
+def test_a_saved_verdict_is_no_source(note, traced):
+    council = Council(depth="quick")
+    notes = (Attachment(name="old.md", text="Churn is only 2.7%.", note=note),)
+    council.run = council.engine.start(council.record.spec.model_copy(update={"notes": notes}))
+    council.router.script = lambda role, *_: (
+        {"recommendation": "Churn is only 2.7%."} if role == "chair" else None
+    )
+    assert (not council.drive().audit.findings) == traced

@@ -6,7 +6,7 @@ import signal
 import pytest
 from typer.testing import CliRunner
 
-from decision_council import costs, followups, stress
+from decision_council import costs, followups, reports, stress
 from decision_council.cli import app, running
 from decision_council.errors import Conflict, InputError
 from decision_council.models.seam import ModelError
@@ -312,3 +312,11 @@ def test_a_reversed_question_that_lost_a_figure_is_not_counted():
     )
     assert "of 7 reruns" in found.summary
     assert "lost a figure" in found.summary
+
+
+def test_a_flip_stands_above_the_recommendation(command):
+    council = Council(first_option, depth="quick")
+    command(FakeRouter(first_option))
+    for kind in ("verdict", "html"):
+        text = reports.render(kind, council.record, council.result)
+        assert text.index("A stress test flipped this choice in 1 of") < text.index("The gain outweighs")

@@ -114,7 +114,13 @@ def _follow_up(record: Record, verdict: Verdict | None) -> out.FollowUp | None:
     # Two `other`s may be different courses, and only the chair's response can tell.
     if verdict and verdict.choice == parent.verdict.choice == OTHER:
         changed = None
-    return out.FollowUp(parent=parent.run, kind=parent.kind, text=parent.text, changed=changed)
+    return out.FollowUp(
+        parent=parent.run,
+        kind=parent.kind,
+        text=parent.text,
+        changed=changed,
+        earlier_bottom_line=parent.verdict.bottom_line,
+    )
 
 
 def assemble(record: Record, plan: Plan) -> out.Result:

@@ -13,7 +13,7 @@ from decision_council.journal.sql import Journal
 from decision_council.journal.summary import Summary
 from decision_council.protocol import events as ev
 from decision_council.protocol.parsing import MAX_REPLY_BYTES, Refused, parse, without_thinking
-from decision_council.protocol.planner import Blocked, Finished, Plan, Work, call_id, plan
+from decision_council.protocol.planner import Blocked, Finished, Plan, Work, back_to, call_id, plan
 from decision_council.protocol.record import Record
 from decision_council.protocol.replies import Brief
 from decision_council.protocol.rounds import Ask
@@ -122,6 +122,10 @@ class Engine:
                     if event.reason != reason or task.call.id not in (event.call, event.by):
                         raise Conflict(KEY_REUSED)
                     return []
+            if record.outcome:
+                raise Conflict(
+                    f"Run {run} has an outcome, which belongs to this verdict. Follow it up instead."
+                )
             if task.voided:
                 raise Conflict(f"Call {task.call.id} no longer counts. {task.voided}")
             replaced = ev.Replaced(
@@ -163,7 +167,9 @@ class Engine:
             same = ev.Resumed(setup=record.spec.setup, driver=record.spec.driver)
             step = plan(record)[0]
             needed = isinstance(step, Blocked) or (how not in (None, same) and not isinstance(step, Finished))
-            return [how or same] * needed
+            # One outage can fail a whole round and then the chair, and the round is worth having.
+            again = {"back_to": back_to(record)} if isinstance(step, Blocked) and not record.stopped else {}
+            return [(how or same).model_copy(update=again)] * needed
 
         return self.change(run, decide)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from decision_council import context, paths
+from decision_council.context.secrets import check_text
 from decision_council.errors import InputError, TooLarge
 from decision_council.protocol.base import Attachment
 from decision_council.protocol.briefing import tidy_options
@@ -33,6 +34,10 @@ def checked_text(text: str, what: str) -> str:
         )
     if not text.strip():
         raise InputError(f"The {what} is empty.")
+    try:
+        check_text(text)
+    except InputError as error:
+        raise InputError(f"The {what} {error}.") from None
     return text.strip()
 
 
@@ -43,7 +48,7 @@ def _options(given: Sequence[str]) -> tuple[str, ...]:
         raise TooLarge(f"An option is {longest:,} characters long; the limit is {MAX_OPTION_CHARS}.")
     options = tidy_options(checked_text(option, "option") for option in given)[:-1]
     if given and len(options) < 2:
-        raise InputError("Name at least two different options, or none.")
+        raise InputError("Name at least two different options, each on its own, or none.")
     return tuple(options)
 
 

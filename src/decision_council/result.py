@@ -64,6 +64,7 @@ class FollowUp(Frozen):
     text: str
     changed: bool | None
     """Whether an objection changed the choice. None for other kinds, and until the chair has ruled."""
+    earlier_bottom_line: str
 
 
 class CallState(Frozen):

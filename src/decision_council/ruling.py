@@ -37,7 +37,9 @@ def _given(record: Record) -> list[str]:
     # The user vouches for a brief by approving it.
     if record.approved and spec.approve_brief:
         words.append(briefing.brief_text(record.approved))
-    return words + [file.text for file in (*spec.attachments, *spec.notes) if file.name not in spec.doubted]
+    # A saved verdict is the council's own word, and its audit cannot be read back from the file.
+    notes = [file for file in spec.notes if not (file.note or "").startswith("an earlier verdict")]
+    return words + [file.text for file in (*spec.attachments, *notes) if file.name not in spec.doubted]
 
 
 def _case(record: Record, verdict: Verdict) -> Case:
@@ -53,11 +55,14 @@ def _case(record: Record, verdict: Verdict) -> Case:
                 heard.append(text)
     facts = [*claims.evidence(record), *claims.checked(record)]
     key = [claims.standing(record, fact.claim) for fact in verdict.outside_facts if fact.key]
+    given = _given(record)
+    refuted = [fact.claim for fact in key if fact.standing == "false"]
+    refuted += claims.still_used(record, f"{verdict.bottom_line}\n{verdict.recommendation}", given)
     authors = [task.accepted.model or "" for task in _rulings(record) if task.accepted]
     return Case(
         verdict=verdict,
         today=record.spec.today,
-        given=tuple(_given(record)),
+        given=tuple(given),
         sources=tuple(f.correction or f.claim for f in facts if f.correction or f.standing == "confirmed"),
         assumptions=tuple(brief.assumptions),
         names=panel.names(record),
@@ -70,7 +75,7 @@ def _case(record: Record, verdict: Verdict) -> Case:
         missing_reviews=len(record.tasks("review")) - reviews,
         moderated=bool(record.returned("moderate")),
         unverified_claims=tuple(fact.claim for fact in key if fact.standing in ("unverified", "partly")),
-        refuted_claims=tuple(fact.claim for fact in key if fact.standing == "false"),
+        refuted_claims=tuple(dict.fromkeys(refuted)),
         small_model=any(
             model.startswith("local:") for model in authors[-2 if record.returned("uphold") else -1 :]
         ),

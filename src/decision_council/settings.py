@@ -199,7 +199,7 @@ def load(**flags: Any) -> Settings:
         _file(own, trusted=True),
         _file(here, trusted=here == own),
         _variables(),
-        checked(flags, "Options"),
+        checked(flags, "Arguments"),
     ):
         merged = layered(merged, layer)
     _warn_of_strays(merged.get("api_key_env"))

@@ -1,11 +1,12 @@
 """`resume`, `followup`, `replace`, and the history that they work on."""
 
+import shlex
 from pathlib import Path
 
 import pytest
 
 from tests import fakes
-from tests.cli.harness import QUICK, ask, calls, council, record
+from tests.cli.harness import QUICK, ask, calls, council, record, when
 from tests.loopback import Reply
 
 
@@ -124,3 +125,40 @@ def test_history(serve):
     assert council("delete", "last", terminal=True, typed=b"\n").code == 2
     assert council("delete", "last").code == 0
     assert [card["run"] for card in council("list", "--json").json] == [first]
+
+
+def test_a_partial_run_prints_the_command_that_completes_it(serve):
+    serve(when("Contrarian", Reply("No", status=400)))
+    hint = ask(*QUICK).err.splitlines()[-1]
+    assert council(*shlex.split(hint.partition(": council ")[2]), "--json").json["status"] == "complete"
+
+
+def test_an_objection_shows_the_advice_that_it_revised(serve):
+    serve(when("reconsider", {"bottom_line": "Raise it next year."}))
+    ask(*QUICK)
+    shown = council("followup", "last", "--disagree", "Too soon.").out
+    assert "The advice is revised. It was: Raise the price for new customers." in shown
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        (["ask", "Should", "we?"], "single quotes"),
+        (["Should we?"], "council ask"),
+        (["ask", "A or B?", "--out", "report.html"], "Name a folder"),
+        (["ask", f"Rotate sk-proj-{'aB3' * 14}?"], "The question holds what looks like"),
+    ],
+)
+def test_a_slip_is_told_what_to_do(serve, args, said):
+    server, ran = serve(), council(*args)
+    assert (ran.code, said in ran.err, server.requests) == (2, True, [])
+
+
+def test_a_dry_run_names_a_missing_key():
+    ran = ask("--model", "anthropic:claude-opus-5-5", "--dry-run")
+    assert (ran.code, "set ANTHROPIC_API_KEY" in ran.err) == (0, True)
+
+
+def test_a_terminal_ends_on_the_bottom_line(serve):
+    serve()
+    assert "Raise the price for new customers." in ask(*QUICK, terminal=True).out.strip().splitlines()[-1]

@@ -264,6 +264,7 @@ async def test_a_silently_cut_prompt_is_noticed(bench):
     assert "4,096 tokens of the prompt (33,011 characters" in str(error)
     for rest, count in [(prose, 7000), (prose, 100), (prose[:7000], 1024), ("a" + " " * 50_000, 1500)]:
         assert (await bench.ask(OLLAMA, Reply(TEXT, usage=(count, 9)), rest=rest)).text == TEXT
+    assert (await bench.fail(OLLAMA, Reply(TEXT, usage=(4096, 9)), rest=prose[:23_000])).failure == "context"
     for count in (2048, 2050, 4095, 3000):
         assert (await bench.fail(SERVER, Reply(TEXT, usage=(count, 9)), rest=prose)).failure == "context"
     assert (await bench.ask(SERVER, Reply(TEXT, usage=(1200, 9)), rest=prose)).text == TEXT

@@ -1,6 +1,6 @@
 import pytest
 
-from decision_council.protocol.base import Citation
+from decision_council.protocol.base import Attachment, Citation
 from decision_council.protocol.claims import clusters
 from decision_council.protocol.replies import Claim
 from tests.fakes import Council
@@ -71,3 +71,37 @@ def test_every_claim_lands_in_one_of_four_clusters():
     grouped = clusters([Claim(claim=f"c{number}", topic=f"t{number % 6}") for number in range(12)])
     assert len(grouped) == 4
     assert sorted(number for cluster in grouped for number in cluster) == list(range(1, 13))
+
+
+@pytest.mark.parametrize(
+    ("advice", "ready"),
+    [("Raise it, because VAT is 50 percent.", False), ("VAT is 20%, not 50%.", True), ("Raise it.", True)],
+)
+def test_a_refuted_figure_that_stays_in_the_advice_fails_however_it_is_listed(advice, ready):
+    check = {"number": 1, "finding": "false", "url": "quoted", "quote": "q", "correction": "VAT is 20%."}
+    replies = {
+        "chair": {"outside_facts": [{"claim": "VAT is 50%.", "topic": "tax", "key": True}]},
+        "fact_check": {"checks": [check]},
+        "revise": {"recommendation": advice},
+    }
+    result = Council(lambda role, *_: replies.get(role), models=["openai:x"]).result
+    assert (result.audit.ready_to_act, result.verdict.confidence) == (ready, "high" if ready else "low")
+
+
+@pytest.mark.parametrize(
+    ("quote", "standing"), [("It is $5 a month", "confirmed"), ("a month", "unverified")]
+)
+def test_a_researched_amount_must_stand_in_the_quoted_words(quote, standing):
+    facts = {"facts": [{"fact": "In 2026 the rival costs $5.", "url": "quoted", "quote": quote}]}
+    result = Council(
+        lambda role, *_: facts if role == "research" else None, models=["openai:x"], research="on"
+    ).result
+    assert [fact.standing for fact in result.evidence] == [standing]
+    assert ("Research found no fact that its source confirmed." in result.gaps) == (standing != "confirmed")
+
+
+def test_a_decision_drawn_from_a_file_is_never_searched_for():
+    deal = Attachment(name="deal.md", text="Project Falcon")
+    council = Council(models=["openai:x"], research="on", fields={"uploads": [deal]})
+    assert not council.router.prompts("research")
+    assert "safe to send" in council.result.passes["research"].why

@@ -95,7 +95,7 @@ def test_from_a_question_with_a_file_to_a_verdict_and_a_follow_up(visit):
     see(page, "Raise the price for new customers.")
     assert all(words in page.router.prompts("answer")[0] for words in ("Most would stay.", "before March"))
     page.get_by_label("Churn (%)").fill("45")
-    see(page, "The choice flips: Raised 32,340, Kept 34,800.")
+    see(page, "The choice flips: “Raised” comes to 32,340, against 34,800 for “Kept”.")
     for fold in page.locator("#further details:not([open]) summary").element_handles():
         fold.click()
     see(page, "It takes")

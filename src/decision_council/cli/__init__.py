@@ -3,8 +3,10 @@
 import atexit
 import gc
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from decision_council.cli import (
     agents,
@@ -22,8 +24,26 @@ from decision_council.cli import (
 from decision_council.cli.output import notice
 from decision_council.errors import CouncilError
 
+_HINTS = {
+    "No such command": "To put a question, use: council ask 'Should we ...?'",
+    "Got unexpected extra": "Put text in single quotes, and give each further value a flag of its own.",
+}
+
+
+class Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """The parser's words for the commonest slips do not say what to type instead."""
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            hints = [hint for start, hint in _HINTS.items() if error.message.startswith(start)]
+            error.message = "\n".join([error.message, *hints])
+            raise
+
+
 app = typer.Typer(
     name="council",
+    cls=Commands,
     help="Independent advisors, blind review and one committed verdict, audited by code.",
     epilog="Start with: council ask 'Should we raise Pro from $29 to $49?'",
     no_args_is_help=True,

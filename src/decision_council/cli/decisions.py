@@ -1,6 +1,7 @@
 """The decision journal: `due`, `outcome` and `track-record`."""
 
 import sys
+import textwrap
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -38,6 +39,11 @@ def _write_calendar(path: Path, reminders: "list[Reminder]") -> None:
     notice(f"Saved {path} with {dated} tripwire{'s' * (dated > 1)}.{left_out}")
 
 
+def _opening(question: str) -> str:
+    lines = textwrap.wrap(question, 50) or [""]
+    return lines[0] + "…" * (len(lines) > 1)
+
+
 @commands.command()
 def due(
     upcoming: Annotated[bool, typer.Option("--upcoming", help="Also list those still to come.")] = False,
@@ -62,7 +68,7 @@ def due(
                 each.run,
                 str(each.day or f"“{each.date[:40]}”"),
                 each.state,
-                f"{each.signal} → {each.action} ({each.question[:80]}{'…' * (len(each.question) > 80)})",
+                f"{each.signal} → {each.action} ({_opening(each.question)})",
             ]
             for each in shown[: _MOST_ON_SCREEN if sys.stdout.isatty() else None]
         ]

@@ -4,9 +4,7 @@ import json
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING, Any, NoReturn
-
-import typer
+from typing import TYPE_CHECKING, Any, TextIO
 
 from decision_council.errors import InputError, TooLarge
 from decision_council.text import visible
@@ -29,8 +27,8 @@ def interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _wrapped(text: str) -> str:
-    if not sys.stderr.isatty():
+def _wrapped(text: str, stream: TextIO | None = None) -> str:
+    if not (stream or sys.stderr).isatty():
         return text
     width = shutil.get_terminal_size().columns
     fill = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False).fill
@@ -50,6 +48,10 @@ def notice(text: str, quiet: bool = False) -> None:
 def prompt(text: str) -> str:
     print(_wrapped(visible(text)), end=" ", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip()
+
+
+def print_prose(text: str) -> None:
+    print(_wrapped(visible(text), sys.stdout))
 
 
 def print_json(data: Any) -> None:
@@ -97,15 +99,11 @@ def print_result(result: "Result", as_json: bool) -> None:
     print_markdown(reports.verdict(result))
 
 
-def finish(result: "Result", as_json: bool) -> NoReturn:
-    print_result(result, as_json)
-    raise typer.Exit(EXIT_CODES.get(result.status, 0))
-
-
 def read_input(what: str, limit: int) -> str:
     """Standard input, refused as soon as it passes the limit."""
     from decision_council.context.text import decode
 
+    notice(f"Type the {what}, then Ctrl-D on a line of its own.", quiet=not sys.stdin.isatty())
     data = sys.stdin.buffer.read(limit + 1)
     if len(data) > limit:
         raise TooLarge(f"The {what} is {limit + 1:,} bytes or more; the limit is {limit:,}.")

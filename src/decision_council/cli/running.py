@@ -13,7 +13,7 @@ from decision_council import costs, intake, reports
 from decision_council.cli import output
 from decision_council.cli.output import notice
 from decision_council.engine import Engine
-from decision_council.errors import StorageError
+from decision_council.errors import CouncilError, StorageError
 from decision_council.models import choice
 from decision_council.models.router import Router, prepared
 from decision_council.protocol.events import Event
@@ -64,6 +64,10 @@ def _whither(spec: Spec) -> str:
 
 def dry_run(spec: Spec, as_json: bool) -> NoReturn:
     plan = costs.estimate(spec)
+    try:
+        choice.check_keys(spec.setup)
+    except CouncilError as error:
+        notice(f"A real run would not start. {error}")
     if as_json:
         output.print_json(plan)
         raise typer.Exit
@@ -163,4 +167,13 @@ def conclude(engine: Engine, run: str, *, as_json: bool, quiet: bool) -> NoRetur
         notice(f"Saved {file}", quiet)
     if as_json and result.status == "incomplete":
         notice(f"Incomplete: {result.blocker}\nCarry on with: council resume {run}", quiet)
-    output.finish(result, as_json)
+    output.print_result(result, as_json)
+    if result.verdict and not as_json and sys.stdout.isatty():
+        # By now the top of the verdict has scrolled out of sight.
+        output.print_markdown(f"---\n\n{reports.recap(result)}")
+        notice(f"\nFor a page to share: council export {run} --save html", quiet)
+    record = engine.record(run)
+    if result.status == "partial" and (lost := [task for task in record.tasks() if not task.accepted]):
+        redo = f"council replace {run} {record.handle(lost[0])} --reason 'It failed'"
+        notice(f"To make the missing call again, and those after it: {redo}", quiet)
+    raise typer.Exit(output.EXIT_CODES.get(result.status, 0))

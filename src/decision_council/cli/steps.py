@@ -40,7 +40,7 @@ def _then(shown: dict[str, Any], filed: bool) -> str | None:
     if shown["calls"]:
         return f"Send each reply with: council submit {run} CALL --file PATH. Then: {onward}"
     if shown["clarifying_question"]:
-        return f'Ask the user. Then: council resume {run} --answer "TEXT", and {onward}'
+        return f"Ask the user. Then: council resume {run} --answer 'TEXT', and {onward}"
     if shown["blocker"]:
         return f"To reopen the failed calls: council resume {run}, and {onward}"
     return None

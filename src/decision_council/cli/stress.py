@@ -45,7 +45,7 @@ async def _drive_all(engine: "Engine", children: list[str], at_once: int, quiet:
         async with room:
             await drive(engine, router, child)
         ended = trial(engine, child)
-        notice(f"{ended.change}: {' '.join((ended.choice or 'failed').split())}", quiet)
+        notice(f"{ended.change}: {' '.join((ended.choice or 'failed').split())}", quiet or live)
         bar.advance(done)
 
     async with aclosing(Router()) as router:
@@ -74,12 +74,12 @@ def _print_plan(plan: "Plan", as_json: bool) -> None:
 
 
 def _print_finding(stressed: "Stressed", choice: str) -> None:
-    print(visible(f"Verdict: {choice}\n{stressed.summary}\n"))
+    output.print_prose(f"Verdict: {choice}\n{stressed.summary}\n")
     rows = [[each.change, _word(each), each.run, each.choice or "-"] for each in stressed.trials]
     output.print_table(["Rerun", "Result", "Run", "Choice"], rows)
     if (plain := stressed.plain) and plain.choice:
         how = {True: "chose the same", False: f"chose “{plain.choice}”", None: "also left the options"}
-        print(visible(f"\nOne plain answer, with no council, {how[plain.held]}: {plain.bottom_line}"))
+        output.print_prose(f"\nOne plain answer, with no council, {how[plain.held]}: {plain.bottom_line}")
 
 
 @commands.command()

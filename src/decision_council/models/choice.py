@@ -23,7 +23,7 @@ def choose(settings: Settings) -> Setup:
 
 def amend(setup: Setup, flags: Mapping[str, Any]) -> Setup:
     """A run's own setup, with only what these flags change."""
-    given = checked(flags, "Options")
+    given = checked(flags, "Arguments")
     amended = layered(setup.model_dump(), given)
     if not amended["models"]:
         raise InputError(

@@ -98,7 +98,7 @@ def explain(
     if request.search and status in (400, 404, 422):
         return failed("rejected", "a request with web search was refused. Check that the account allows it.")
     if status in (404, 410):
-        cause = f"{endpoint.address} has no such model. Check the name and address; it may be retired."
+        cause = f"{endpoint.address} has no such model. It may be retired: check it, or give another --model."
         return failed("fatal", cause)
     if status >= 500 or status in (408, 409, 425):
         return failed("transient", "the provider failed. Try again later, or name another model.")
@@ -168,7 +168,8 @@ def _was_cut(prompt: str, read: int) -> bool:
     """Errs towards no: a count too small to be a context's size is a placeholder, or omits cached text."""
     if (read < 1024 and read not in (256, 512)) or len(prompt) < max(8000, 4 * read):
         return False
-    return read < 0.75 * min(len(_TOKEN.findall(prompt)), len(prompt) / 4)
+    # Reading exactly a context's worth is suspect enough to need no margin.
+    return read < (1 if _is_context_size(read) else 0.75) * min(len(_TOKEN.findall(prompt)), len(prompt) / 4)
 
 
 def _size(request: Request) -> str:

@@ -26,6 +26,16 @@ def _stand_ins(record: Record) -> list[str]:
     return notes
 
 
+def _judged_itself(record: Record) -> bool:
+    authors = {task.call.seat: task.accepted.model for task in record.returned("answer") if task.accepted}
+    return any(
+        model and model == review.accepted.model and seat not in panel.own_seats(record, review)
+        for review in record.returned("review")
+        if review.accepted
+        for seat, model in authors.items()
+    )
+
+
 def caveats(record: Record) -> list[str]:
     spec, brief = record.spec, briefing.brief(record)
     accepted = [task.accepted for task in record.tasks() if task.accepted]
@@ -41,6 +51,9 @@ def caveats(record: Record) -> list[str]:
         "One model sat in every seat. Its agreement with itself is not independent evidence.": (
             len(advisors) > 1 and len(set(advisors)) == 1 and advisors[0] is not None
         ),
+        "Some reviewers ranked an answer by their own model, and a model may favour its own.": (
+            len(set(advisors)) > 1 and _judged_itself(record)
+        ),
         "The seats' models were not declared. If one sat in every seat, its agreement with itself is not "
         "independent evidence.": None in advisors,
         "An outside agent relayed the replies. Models and isolation are as it declared them, and a worker "
@@ -52,7 +65,7 @@ def caveats(record: Record) -> list[str]:
             any(attempt.isolation == "shared" for attempt in relayed) and not simulated(record)
         ),
         "The question has one right answer or little at stake, so a quick council took it.": (
-            brief.trivial and spec.depth is None
+            brief.trivial and spec.depth is None and panel.depth(record) == "quick"
         ),
         "There was no framing: the advisors saw the question as asked, with any leaning in it.": not spec.frame,
         "No options were named, so the advisors' choices cannot be counted as a vote.": (

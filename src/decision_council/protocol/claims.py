@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from decision_council.protocol import figures
 from decision_council.protocol.base import Citation, Frozen
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.replies import Check, Claim, FactCheck, Research, Verdict
@@ -45,6 +46,9 @@ def evidence(record: Record) -> list[CheckedFact]:
     for task in record.returned("research"):
         for fact in task.reply(Research).facts:
             standing, why = _judge("confirmed", fact.url, fact.quote, task)
+            amounts = " and ".join(f.text for f in figures.read(fact.fact) if f.currency or f.percent)
+            if standing == "confirmed" and (absent := figures.lost(amounts, fact.quote or "")):
+                standing, why = "unverified", f"the quoted words do not give {', '.join(absent)}"
             facts.append(
                 CheckedFact(claim=fact.fact, standing=standing, why=why, url=fact.url, date=fact.date)
             )
@@ -91,6 +95,20 @@ def checked(record: Record) -> list[CheckedFact]:
             CheckedFact(claim=claim, standing=standing, why=why, url=check.url, correction=correction)
         )
     return facts
+
+
+def still_used(record: Record, advice: str, given: Sequence[str]) -> list[str]:
+    """Refuted claims whose own figures stand in the advice with no correction, however the chair lists them."""
+    refuted = [fact for fact in checked(record) if fact.standing == "false"]
+    if not refuted:
+        return []
+    said, known = figures.held(advice), figures.held("\n".join(given))
+    used = []
+    for fact in refuted:
+        wrong, right = figures.held(fact.claim), figures.held(fact.correction or "")
+        if (own := wrong - right - known) and own <= said and not (right - wrong) & said:
+            used.append(fact.claim)
+    return used
 
 
 def _unchecked(claim: str) -> CheckedFact:

@@ -115,6 +115,8 @@ class Resumed(Frozen):
     type: Literal["resumed"] = "resumed"
     setup: Setup
     driver: Literal["process", "server", "workers", "agent"]
+    back_to: str | None = None
+    """An earlier round to reopen. The rounds after it had no reply, and are issued afresh."""
 
 
 class Closed(Frozen):

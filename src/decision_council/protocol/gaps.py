@@ -1,6 +1,6 @@
 """What a run lacks, in words for the chair and the reader."""
 
-from decision_council.protocol import briefing, panel
+from decision_council.protocol import briefing, claims, panel
 from decision_council.protocol.record import Record, Task
 
 _LABELS = {
@@ -46,6 +46,8 @@ def gaps(record: Record, *, reasons: bool = True) -> list[str]:
             found.append(
                 "The end of the content was unclear, so the seats may have seen part of the question."
             )
+    if record.returned("research") and not any(f.standing == "confirmed" for f in claims.evidence(record)):
+        found.append("Research found no fact that its source confirmed.")
     reviews = record.tasks("review")
     if reviews and not any(task.open for task in reviews) and not panel.ballots(record):
         found.append("Fewer than two ballots came back, so there is no scoreboard.")

@@ -25,9 +25,13 @@ def research(record: Record) -> Pass:
     no_questions = "the brief turns on no current outside facts"
     if spec.setup.small or not spec.frame:
         no_questions = "no framer was asked whether outside facts matter"
+    impossible = None if spec.setup.can_search else "there is no search tool"
+    # With no questions the decision itself is searched for, and a framer may have drawn that from a file.
+    if not questions and spec.frame and (spec.attachments or spec.notes):
+        impossible = impossible or "the framer wrote no question that is safe to send to a search"
     return _gate(
         spec.research,
-        impossible=None if spec.setup.can_search else "there is no search tool",
+        impossible=impossible,
         needless=None if questions else no_questions,
         needed="the brief turns on current outside facts",
     )

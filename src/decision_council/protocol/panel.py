@@ -12,7 +12,8 @@ from decision_council.protocol.replies import Answer, Rebuttal, Review
 
 def depth(record: Record) -> Depth:
     spec = record.spec
-    light = spec.follows("dig") or briefing.brief(record).trivial
+    crowd = isinstance(spec.quorum, int) and spec.quorum > len(spec.seats or PANELS["quick"])
+    light = spec.follows("dig") or (briefing.brief(record).trivial and not crowd)
     return spec.depth or ("quick" if light else "standard")
 
 

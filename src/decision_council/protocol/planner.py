@@ -87,6 +87,19 @@ def plan(record: Record) -> tuple[Plan, list[Issued]]:
     return step, issued
 
 
+def back_to(record: Record) -> str | None:
+    """The earliest round whose failed calls can be made again without voiding a reply."""
+    earliest = None
+    for name in reversed(record.rounds):
+        tasks = record.tasks(name)
+        # A failure inherited from a parent run has no attempts, and is not this run's to mend.
+        if any(task.gave_up and task.attempts and not task.accepted for task in tasks):
+            earliest = name
+        if any(task.accepted for task in tasks):
+            break
+    return earliest
+
+
 def inherit(parent: Record, through: str, without: Collection[str] = ()) -> list[Event]:
     """The parent's rounds up to and including `through`, for a new run to start from at no cost."""
     names = list(parent.rounds)

@@ -83,6 +83,8 @@ class Record:
             case ev.Resumed():
                 self.spec = self.spec.model_copy(update={"setup": event.setup, "driver": event.driver})
                 self.stopped = None
+                if event.back_to:
+                    self._void_after(event.back_to, "An earlier round was reopened.")
                 # Only the newest round: later packets were built on the gaps in earlier ones.
                 for task in self.tasks(*list(self.rounds)[-1:]):
                     task.gave_up = None
@@ -93,13 +95,16 @@ class Record:
             case ev.Outcome():
                 self.outcome = event
 
+    def _void_after(self, kept: str, reason: str) -> None:
+        names = list(self.rounds)
+        for name in names[names.index(kept) + 1 :]:
+            for task in self.tasks(name):
+                task.voided = reason
+            del self.rounds[name]
+
     def _replace(self, event: ev.Replaced) -> None:
         old = self.history[event.call]
-        names = list(self.rounds)
-        for name in names[names.index(old.round) + 1 :]:
-            for task in self.tasks(name):
-                task.voided = f"An earlier call was replaced: {event.reason}"
-            del self.rounds[name]
+        self._void_after(old.round, f"An earlier call was replaced: {event.reason}")
         old.voided = f"Replaced: {event.reason}"
         self.history[event.by] = Task(old.call.model_copy(update={"id": event.by}), old.round, old.shared)
         if old.call.role == "frame":
@@ -131,6 +136,15 @@ class Record:
     def attempts(self) -> list[ev.Attempt]:
         return [event for event in self.events if isinstance(event, ev.Attempt)]
 
+    def handle(self, task: Task) -> str:
+        """The shortest name that `task` takes for it. In step mode, its id: a handle would tell the seat."""
+        call, alike = task.call, [each for each in self.tasks() if each.call.role == task.call.role]
+        if len(alike) == 1:
+            return call.role
+        if call.role == "frame" or (self.spec.driver == "agent" and not self.closed):
+            return call.id
+        return f"{call.role}:{call.seat if call.role in ('answer', 'rebut') else call.slot + 1}"
+
     def task(self, name: str) -> Task:
         """A call by its id, or by a handle such as `chair` or `answer:contrarian`."""
         if name in self.history:
@@ -143,6 +157,6 @@ class Record:
             and seat_id(seat) in ("", task.call.seat, str(task.call.slot + 1))
         ]
         if len(found) != 1:
-            known = ", ".join(task.call.id for task in self.tasks()) or "none yet"
+            known = ", ".join(map(self.handle, self.tasks())) or "none yet"
             raise NotFound(f"{name!r} does not name one call of run {self.run}. Its calls: {known}.")
         return found[0]

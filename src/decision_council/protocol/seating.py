@@ -9,7 +9,11 @@ CHAIRS = ("chair", "revise", "reconsider", "uphold")
 def candidates(record: Record, call: Call) -> list[str]:
     setup = record.spec.setup
     chair = setup.chair or setup.models[0]
-    pool = list(setup.reviewer_models if call.role == "review" and setup.reviewer_models else setup.models)
+    # The panel's own models are dealt in the panel's order, so that each meets its own answer last.
+    others = (
+        call.role == "review" and setup.reviewer_models and set(setup.reviewer_models) != set(setup.models)
+    )
+    pool = list(setup.reviewer_models if others else setup.models)
     turn = call.slot % len(pool)
     preferred = [*pool[turn:], *pool[:turn]]
     if call.role in (*CHAIRS, "solo"):

@@ -3,7 +3,7 @@
 from decision_council.reports.files import check, conclude, export, requested
 from decision_council.reports.kinds import KINDS, Kind, filename, render
 from decision_council.reports.transcript_text import transcript
-from decision_council.reports.verdict_text import verdict
+from decision_council.reports.verdict_text import recap, verdict
 
 __all__ = [
     "KINDS",
@@ -12,6 +12,7 @@ __all__ = [
     "conclude",
     "export",
     "filename",
+    "recap",
     "render",
     "requested",
     "transcript",

@@ -45,6 +45,8 @@ def check(kinds: Sequence[str], out: Path) -> tuple[str, ...]:
     """The kinds, once each. If there are any, proves that `out` can be written, and leaves nothing behind."""
     if not (kinds := known(kinds)):
         return ()
+    if out.suffix.lower() in (".md", ".html") and not os.path.isdir(out):
+        raise InputError(f"{out} looks like a file. Name a folder: the files in it are named for you.")
     try:
         folder = _absolute(out)
         base = folder.parents[len(missing) - 1] if (missing := _missing(folder)) else folder

@@ -33,6 +33,7 @@ def audit(result: Result) -> str:
                 *(labelled(words.standing(claim), words.fact(claim)) for claim in words.doubted(result)),
                 *(labelled("Break-even", each.sentence) for each in checked.break_evens),
                 inline(words.confidence_cap(result) or ""),
+                inline(words.flipped(result) or ""),
             ]
         ),
     )
@@ -101,7 +102,7 @@ def _returned(result: Result) -> str:
     ]
     missed = dict.fromkeys(review.all_missed or "" for review in result.reviews)
     return blocks(
-        section("The brief so far", listed(result.brief.options) if result.brief and not answers else ""),
+        section("The options", listed(result.brief.options[:-1]) if result.brief and not answers else ""),
         section("Answers so far (not a verdict)", *answers),
         section("What reviewers say the answers missed", listed(missed)),
         section("Moderator", prose(result.moderator.consideration if result.moderator else None)),
@@ -143,6 +144,15 @@ def body(result: Result) -> str:
         section("About this run", listed(words.limits(result))),
         inline(words.footer(result)),
     )
+
+
+def recap(result: Result) -> str:
+    """The bottom line again, never without what qualifies it."""
+    assert result.verdict and result.audit
+    said = words.status(result)
+    warnings = [said.headline if said else "", "" if result.audit.ready_to_act else words.NOT_READY]
+    confidence = f"Confidence: {result.verdict.confidence}."
+    return " ".join(filter(None, [*warnings, f"**{inline(result.verdict.bottom_line)}**", confidence]))
 
 
 def verdict(result: Result) -> str:

@@ -88,14 +88,18 @@ def status(result: Result) -> Notice | None:
             )
         case "waiting", "question":
             asked = [result.clarifying_question or ""]
-            return Notice("Waiting for your answer.", asked, f'council resume {run} --answer "..."')
+            return Notice("Waiting for your answer.", asked, f"council resume {run} --answer '...'")
         case "waiting", "brief":
             return Notice(
                 "Waiting for you to approve the brief: in the web app, or with `council resume --yes`.", []
             )
         case "waiting", _:
             owed = ", ".join(call.label for call in result.calls if call.state == "open")
-            return Notice("Waiting for an outside agent's replies.", [stop(owed)], f"council next {run}")
+            return Notice(
+                "Waiting for an outside agent's replies.",
+                [f"Still to come: {stop(owed)}"],
+                f"council next {run}",
+            )
     return None
 
 
@@ -110,8 +114,12 @@ def follow_up(result: Result) -> Notice | None:
         False: "The verdict stands: the choice is unchanged.",
         None: "Both verdicts chose an unlisted course: the chair's response says whether it changed.",
     }[asked.changed]
-    objection = f"Your objection to run {asked.parent}: {asked.text}"
-    return Notice(headline if result.verdict else "The objection has no ruling yet.", [objection])
+    lines = [f"Your objection to run {asked.parent}: {asked.text}"]
+    if not result.verdict:
+        return Notice("The objection has no ruling yet.", lines)
+    if result.verdict.bottom_line != asked.earlier_bottom_line:
+        lines.append(f"The advice is revised. It was: {asked.earlier_bottom_line}")
+    return Notice(headline, lines)
 
 
 def response_label(result: Result) -> str:
@@ -175,7 +183,7 @@ def fact(checked: CheckedFact) -> str:
 
 
 def runner_up(verdict: Verdict) -> str | None:
-    return option(verdict.runner_up) if verdict.runner_up and verdict.runner_up != verdict.choice else None
+    return None if verdict.runner_up in (verdict.choice, OTHER) else verdict.runner_up
 
 
 def view(result: Result, held: View) -> str:
@@ -191,6 +199,13 @@ def origin(spot: BlindSpot) -> str:
 def trial(rerun: Trial) -> str:
     held = {True: "held", False: "flipped", None: "cannot be told"}[rerun.held]
     return f"{rerun.change}: " + (f"{held} ({option(rerun.choice)})" if rerun.choice else "no verdict")
+
+
+def flipped(result: Result) -> str | None:
+    held = [each.held for each in result.stress.trials if each.held is not None] if result.stress else []
+    if all(held):
+        return None
+    return f"A stress test flipped this choice in {held.count(False)} of {counted(len(held), 'rerun')}."
 
 
 def plain_answer(plain: Trial | None) -> str | None:
@@ -227,14 +242,18 @@ def _sources(result: Result) -> list[str]:
 
 
 def limits(result: Result) -> list[str]:
-    # A partial run has listed its gaps under its status.
-    gaps = [] if result.status == "partial" else [f"Gap: {gap}" for gap in result.gaps]
+    # The status has given a partial run's gaps, and the cause of those that block a run.
+    causes = {call.error for call in result.calls if call.error and call.error in (result.blocker or "")}
+    untold = [gap for gap in result.gaps if not gap.endswith(tuple(causes))]
+    gaps = [] if result.status == "partial" else [f"Gap: {gap}" for gap in untold]
     return [*gaps, *result.notes, *_passes(result), *_sources(result)]
 
 
 def _usage(result: Result) -> str:
     used = result.usage
     parts = [counted(used.calls, "call")]
+    if not used.calls:
+        return parts[0]
     if used.input_tokens is not None and used.output_tokens is not None:
         parts.append(f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out")
     return " · ".join([*parts, "cost unknown" if used.cost is None else f"cost {dollars(used.cost)}"])

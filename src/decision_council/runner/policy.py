@@ -56,7 +56,7 @@ def next_try(record: Record, task: Task) -> Try | str:
         ]:
             last = spent[-1]
             unfit = f"The reply of {model} did not fit, even after a repair: " * (last.failure == "refused")
-            reasons.append(f"{unfit}{last.error}")
+            reasons.append(f"{unfit}{(last.error or '').rstrip('.')}.")
             # A ballot gets one repair and no more: a reviewer is not shopped for.
             if last.failure == "refused" and task.call.role == "review":
                 break

@@ -101,7 +101,7 @@ const compare = latest(
   },
   (sides) => {
     const { chosen, rival } = whatIf().dataset;
-    const sums = `${chosen} ${amount(sides.chosen)}, ${rival} ${amount(sides.rival)}.`;
+    const sums = `“${chosen}” comes to ${amount(sides.chosen)}, against ${amount(sides.rival)} for “${rival}”.`;
     say(`${sides.holds ? "The choice holds" : "The choice flips"}: ${sums}`, sides.holds);
   },
   (error) => say(error.message, ""),
