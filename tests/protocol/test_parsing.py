@@ -38,6 +38,13 @@ BALLOT, DRAFT = '{"ranking": ["B", "A", "C"]}', '{"ranking": ["C", "B", "A"]}'
         f"{BALLOT}<think>or {DRAFT}",
         f"{BALLOT} Again: {BALLOT}",
         f"{json.dumps(call('review').reply_schema)}\n{BALLOT}",
+        f"{BALLOT}\n{json.dumps(call('review').reply_schema, indent=2)}",
+        f"{BALLOT}\n{json.dumps(call('review').reply_schema['properties'], sort_keys=True)}",
+        f"{BALLOT}\n{json.dumps(call('review').reply_schema)[:-20]}",
+        f'{BALLOT} {{"words": 120}}',
+        f'{BALLOT} {{"words": 120, "mood": "fine", "strongest": "coffee"}}',
+        f"{BALLOT} That is my final answer, ranking: as above.",
+        f'Draft: {{"ranking": ["A"]}} Final: {BALLOT}',
         '{"ranking": ["response b", "A", " Response C."]}',
         '{"strongest": "two\nlines", "critiques": null, "ranking": ["B", "A", "C"]}',
         '{"ranking": ["B", "A", "C"], "score": 1, "notes": "extra", "mood": "fine"}',
@@ -69,6 +76,36 @@ def test_a_ballot_is_never_guessed(text, problem):
     attempt = judged("review", text)
     assert (attempt.outcome, attempt.reply) == ("refused", None)
     assert problem in attempt.error
+
+
+@pytest.mark.parametrize(
+    ("later", "why"),
+    [
+        ('{"ranking": ["A", "A", "B"]}', "exactly once"),
+        ('{"ranking": {"1": "A"}, "notes": "x", "mood": "y"}', "`ranking`"),
+        ('{"strongest": "A"}', "`ranking`"),
+        ('{"ranking": ["A", "B"', "not complete JSON"),
+        ('{"ranking": ["A", "B", "C"],}', "not complete JSON"),
+        ("{'ranking': ['A', 'B', 'C']}", "not complete JSON"),
+        ("{ranking: [A, B, C]}", "not complete JSON"),
+        (f'{{"review": {BALLOT}}}', "fields asked for"),
+        ('Final answer:\n```json\n{"order": "ABC"}\n```', "fields asked for"),
+        ('{"n": 1}' * 200 + BALLOT, "fields asked for"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_discarded_draft_is_not_the_ballot(later, why):
+    with pytest.raises(Refused, match=f"a draft.*{why}"):
+        parse(call("review"), f"Draft: {DRAFT} That is wrong. {later}")
+
+
+def test_a_discarded_draft_is_not_the_verdict():
+    chair = call("chair")
+    draft = filled(chair.reply_schema)
+    with pytest.raises(Refused, match=r"a draft.*`choice`"):
+        parse(chair, f"{json.dumps(draft)} No: {json.dumps(draft | {'choice': 'Sell'})}")
+    for footnote in ({"confidence": 0.9}, chair.reply_schema):
+        assert parse(chair, json.dumps(draft) + json.dumps(footnote)) == parse(chair, json.dumps(draft))
 
 
 def answer(**changes):

@@ -73,8 +73,10 @@ def _identifying(record: Record) -> re.Pattern[str]:
 def blinded(record: Record) -> tuple[dict[str, Material], list[Removal]]:
     """Each seat's answer with no name on it, and what had to be taken out."""
     pattern, shown, removals = _identifying(record), {}, []
+    names = panel.names(record)
+    topic = f"{briefing.question(record)}\n{briefing.brief_text(briefing.brief(record))}"
     for seat, answer in panel.answers(record).items():
-        text, removed = blind(as_text(answer), pattern)
+        text, removed = blind(as_text(answer), pattern, names[seat], topic)
         shown[seat] = Material("", text)
         removals += [Removal(seat=seat, text=piece) for piece in removed]
     return shown, removals

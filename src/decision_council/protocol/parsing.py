@@ -17,6 +17,16 @@ _MAX_OBJECTS = 100  # each try may read the whole text
 _DECODER = json.JSONDecoder(strict=False)
 _OBJECT_START = re.compile(r'\{\s*"')
 _THINK_TAG = re.compile(r"<(/?)think(?:ing)?>")
+# A key of an object, even of a broken one. A key whose value describes a type is an echo of the schema.
+_KEY = re.compile(
+    r"""(?:\{\s*+["']?|[,\n][ \t]*+["'])(\w++)["']?\s*+:"""
+    r"""(?!\s*+\{\s*+["'](?:type|anyOf|enum|items|maximum|maxLength|title|description)["'])"""
+)
+_CALLED_FINAL = re.compile(
+    r"\b(?:final|corrected|revised)(?: (?:answer|reply|verdict|ballot|ranking|version))?"
+    r"[\s:*`]{0,20}+(?:json[\s:`]{0,20}+){0,2}\{",
+    re.IGNORECASE,
+)
 
 
 class Refused(InputError):
@@ -96,24 +106,39 @@ def _fit(call: Call, found: dict[str, Any]) -> dict[str, Any]:
     return reply
 
 
+def _tries_again(call: Call, rest: str) -> bool:
+    """Whether the text after a reply holds another go at it, be it whole, malformed or cut short."""
+    keys = set(_KEY.findall(rest)) - {"confidence"}  # which any footnote may carry
+    ours = keys & call.reply_schema["properties"].keys()
+    fields = ROLES[call.role][0].model_fields
+    essential = any(fields[key].is_required() for key in ours)
+    return essential or 2 * len(ours) > len(keys) or bool(_CALLED_FINAL.search(rest))
+
+
 def parse(call: Call, text: str) -> dict[str, Any]:
     if (size := len(text.encode(errors="replace"))) > MAX_REPLY_BYTES:
         raise Refused(f"The reply is {size:,} bytes; the limit is {MAX_REPLY_BYTES:,}.")
     fitting: list[dict[str, Any]] = []
     problem = Refused("The reply holds no complete JSON object with the fields asked for.")
-    for _, _, found in _objects(text):
+    rest = ""
+    for _, end, found in _objects(text):
         # An object that shares no field is an echo of the schema, or a scrap of a broken reply.
         if found.keys().isdisjoint(call.reply_schema["properties"]):
             continue
         try:
             if (reply := _fit(call, found)) not in fitting:
                 fitting.append(reply)
+            rest, problem = text[end:], Refused("It is not complete JSON with the fields asked for.")
         except Refused as refusal:
             problem = refusal
     if len(fitting) > 1:
         raise Refused("The reply holds several different JSON objects. Give exactly one.")
     if not fitting:
         raise problem
+    if _tries_again(call, rest):
+        raise Refused(
+            f"The reply holds a draft, then an object that does not fit. {problem} Give exactly one."
+        )
     return fitting[0]
 
 
