@@ -1,9 +1,11 @@
-"""Scores the audit on the labelled passages, and times it.
+"""Scores the audit on files of labelled passages, and times it.
 
-python benchmarks/audit.py             the passages that the checks may be tuned on
-python benchmarks/audit.py --held-out  the third of verdicts.toml that they may not
+python benchmarks/audit.py [FILE ...]
+
+With no file it scores tests/audit/held_out.toml. The format is described in tests/audit/passages.toml.
 """
 
+import math
 import re
 import sys
 import timeit
@@ -12,24 +14,65 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from decision_council.audit import audit
 from decision_council.audit.case import Case
+from decision_council.audit.findings import Audit, Finding
 from decision_council.protocol.replies import Verdict
 
-TESTS = Path(__file__).parent.parent / "tests" / "audit"
+PASSAGES = Path(__file__).parent.parent / "tests" / "audit"
 SEATS = ["contrarian", "first_principles", "expansionist", "outsider", "executor"]
 
 
-def labelled(*, held_out: bool) -> list[tuple[Case, str | None]]:
-    """Each passage as a case, with its planted error if it has one."""
-    pairs = [pair for at, pair in enumerate(_cases("verdicts.toml"), 1) if (at % 3 == 0) == held_out]
-    return pairs if held_out else [*pairs, *_cases("passages.toml")]
+class Passage(NamedTuple):
+    case: Case
+    wrong: str | None
+    """The planted error, which a finding must name. None in a sound passage."""
+    kind: str | None
+    missed: bool
+
+    def naming(self, result: Audit) -> list[Finding]:
+        return [finding for finding in result.findings if self.wrong and self.wrong in finding.message]
+
+
+def load(file: Path) -> Iterator[Passage]:
+    for decision in tomllib.loads(file.read_text(encoding="utf-8"))["decision"]:
+        for passage in decision["passages"]:
+            labels = passage.get("wrong"), passage.get("kind"), passage.get("missed", False)
+            yield Passage(_case(decision, passage), *labels)
+
+
+def _case(decision: dict[str, Any], passage: dict[str, Any]) -> Case:
+    options = dict(zip("abc", decision["options"], strict=False), o="other")
+    votes = {seat: options[v] for seat, v in zip(SEATS, decision["votes"], strict=True) if v != "-"}
+    inputs = decision.get("inputs", {}) | passage.get("inputs", {})
+    verdict = {
+        "choice": options["a"],
+        "runner_up": options["b"],
+        "bottom_line": f"{options['a']}.",
+        "recommendation": passage["text"],
+        "first_step": "Start this week.",
+        "confidence": "high",
+        "calculations": [_calculation(row, inputs) for row in passage.get("calcs", [])],
+    }
+    return Case(
+        verdict=Verdict(**verdict | passage.get("verdict", {})),
+        today=date(2027, 1, 11),
+        given=(decision["given"], *decision["options"]),
+        sources=decision.get("sources", ()),
+        assumptions=decision.get("assumed", ()),
+        names={seat: seat.replace("_", " ").title() for seat in SEATS},
+        first_votes=votes,
+        votes=votes,
+        said=decision.get("said", {}),
+        missing_seats=len(SEATS) - len(votes),
+        reviews=len(votes),
+    )
 
 
 def _calculation(row: list[Any], inputs: dict[str, list[Any]]) -> dict[str, Any]:
-    used = [name for name in dict.fromkeys(re.findall(r"[a-z_]+", row[1])) if name in inputs]
+    used = [name for name in dict.fromkeys(re.findall(r"[a-z_]\w*", row[1])) if name in inputs]
     declared = [
         dict(zip(("name", "value", "unit", "origin"), [name, *inputs[name], "brief"], strict=False))
         for name in used
@@ -37,65 +80,48 @@ def _calculation(row: list[Any], inputs: dict[str, list[Any]]) -> dict[str, Any]
     return dict(zip(("name", "expression", "result", "unit"), row, strict=False), inputs=declared)
 
 
-def _cases(file: str) -> Iterator[tuple[Case, str | None]]:
-    for decision in tomllib.loads((TESTS / file).read_text(encoding="utf-8"))["decision"]:
-        options = dict(zip("abo", [*decision["options"], "other"], strict=True))
-        votes = {s: options[v] for s, v in zip(SEATS, decision["votes"], strict=True) if v != "-"}
-        for passage in decision["passages"]:
-            inputs = decision.get("inputs", {}) | passage.get("inputs", {})
-            calculations = [_calculation(row, inputs) for row in passage.get("calcs", [])]
-            verdict = Verdict(
-                choice=options["a"],
-                runner_up=options["b"],
-                bottom_line=f"{options['a']}.",
-                recommendation=passage["text"],
-                first_step="Start this week.",
-                confidence="high",
-                calculations=calculations,
-                **passage.get("verdict", {}),
-            )
-            case = Case(
-                verdict=verdict,
-                today=date(2027, 1, 11),
-                given=(decision["given"], *decision["options"]),
-                sources=decision.get("sources", ()),
-                assumptions=decision.get("assumed", ()),
-                names={seat: seat.replace("_", " ").title() for seat in SEATS},
-                first_votes=votes,
-                votes=votes,
-                said=decision.get("said", {}),
-                missing_seats=len(SEATS) - len(votes),
-                reviews=len(votes),
-            )
-            yield case, passage.get("wrong")
+def rate(hits: list[bool]) -> str:
+    """With its 95% Wilson interval."""
+    k, n, z = sum(hits), len(hits), 1.96
+    middle, half = k + z * z / 2, z * math.sqrt(k * (n - k) / n + z * z / 4)
+    low, high = (abs(middle + way * half) / (n + z * z) for way in (-1, 1))
+    return f"{k} of {n} ({k / n:.0%}; 95% interval {low * 100:.0f}-{high:.0%})"
+
+
+def _report(title: str, scored: list[tuple[Passage, Audit]]) -> None:
+    planted = [passage.naming(result) for passage, result in scored if passage.wrong]
+    sound = [result for passage, result in scored if not passage.wrong]
+    print(title)
+    for measure, hits in {
+        "errors named in a finding": [bool(found) for found in planted],
+        "errors named in a failed check": [any(f.failed for f in found) for found in planted],
+        "sound passages with a finding": [bool(result.findings) for result in sound],
+        "sound passages marked not ready": [not result.ready_to_act for result in sound],
+    }.items():
+        if hits:
+            print(f"  {measure}: {rate(hits)}")
 
 
 def _milliseconds(case: Case) -> float:
     return 1000 * min(timeit.repeat(lambda: audit(case), number=1, repeat=3))
 
 
-def main() -> None:
-    pairs = labelled(held_out="--held-out" in sys.argv)
-    caught = failed = alarms = blocked = 0
-    for case, wrong in pairs:
-        result = audit(case)
-        naming = [finding for finding in result.findings if wrong and wrong in finding.message]
-        caught += bool(naming)
-        failed += any(finding.failed for finding in naming)
-        alarms += bool(result.findings and not wrong)
-        blocked += not (wrong or result.ready_to_act)
-        if not naming if wrong else result.findings:
-            print("MISSED" if wrong else "FALSE ALARM", case.verdict.recommendation)
+def main(files: list[Path]) -> None:
+    scored = [(passage, audit(passage.case)) for file in files for passage in load(file)]
+    for passage, result in scored:
+        if not passage.naming(result) if passage.wrong else result.findings:
+            print("MISSED" if passage.wrong else "FALSE ALARM", passage.case.verdict.recommendation)
             print(*(f"    {finding.message}\n" for finding in result.findings), sep="", end="")
-    planted = sum(wrong is not None for _, wrong in pairs)
-    print(f"caught {caught} of {planted} planted errors, {failed} as failed checks")
-    print(f"false alarms on {alarms} of {len(pairs) - planted} sound passages, {blocked} marked not ready")
-    print(f"median audit: {median(_milliseconds(case) for case, _ in pairs):.1f} ms")
+    for kind in sorted({passage.kind for passage, _ in scored if passage.kind}):
+        _report(kind, [pair for pair in scored if pair[0].kind == kind])
+    _report("All passages", scored)
 
+    cases = [passage.case for passage, _ in scored]
+    print(f"median audit: {median(map(_milliseconds, cases)):.1f} ms")
     table = "".join(f"order {n},{n * 37 % 9973}.50,shipped\n" for n in range(20_000))[:400_000]
-    large = [case.model_copy(update={"given": (*case.given, table)}) for case, _ in pairs[:10]]
+    large = [case.model_copy(update={"given": (*case.given, table)}) for case in cases[:10]]
     print(f"slowest with a 400,000-character table: {max(map(_milliseconds, large)):.0f} ms")
 
 
 if __name__ == "__main__":
-    main()
+    main([Path(name) for name in sys.argv[1:]] or [PASSAGES / "held_out.toml"])

@@ -86,7 +86,7 @@ def test_input_origins(value, origin, words):
         ("1200*29", 34800, "$ a month", "You make $34,800 a month. That is $417,600 a year.", None),
         ("1200*29", 34800, "$ a month", "You make $34,800 a year.", "gives $34,800 a month"),
         ("1200*29", 34800, "$", "You make €34,800.", "gives $34,800"),
-        ("1200*29", 34800, "$", "You make $58,800.", "is not in what you gave"),
+        ("1200*29", 34800, "$", "You make $57,300.", "is not in what you gave"),
         ("29/49", 0.592, "%", "That is 59 cents on the dollar.", None),
         ("29/49", 0.7, "%", "Do it.", "gives 70% for 29/49, but that comes to 59.2%"),
         ("1200/50", 24, "months", "It pays back in two years.", None),
@@ -123,3 +123,15 @@ def test_a_bottom_line_that_gives_no_answer_is_not_ready():
         result = audit(case(bottom_line=line))
         assert (result.ready_to_act, result.confidence) == (False, "low")
     assert audit(case(bottom_line="It depends on churn: raise only if it holds.")).ready_to_act
+
+
+@pytest.mark.parametrize(
+    "text", ["Do it.", "The council is unanimous.", "All five advisors chose to raise.", "The vote was 4-1."]
+)
+def test_a_vote_of_nothing_but_other_cannot_be_counted(text):
+    votes = dict.fromkeys(VOTES, "other")
+    result = audit(case(text, {"votes": votes, "first_votes": votes}))
+    assert len(result.findings) == 1 + (text != "Do it.")
+    assert all("vote cannot be counted" in f.message and not f.failed for f in result.findings)
+    assert (result.ready_to_act, result.confidence) == (True, "medium")
+    assert "vote cannot be counted" in result.cap_reasons[0]

@@ -26,6 +26,11 @@ def test_reads_each_spelling(text, values):
     assert [figure.value for figure in read(text)] == values
 
 
+def test_a_currency_is_read_from_its_sign_code_or_name():
+    found = read("$5, CAD 6, 7 euros, CHF 8, 9 rupees and 10 pears")
+    assert [figure.currency for figure in found] == ["$", "$", "€", "CHF", "₹", ""]
+
+
 def test_a_range_shares_its_percent_sign():
     assert [figure.values for figure in read("10–15%")] == [(10, 0.1), (15, 0.15)]
 

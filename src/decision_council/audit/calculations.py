@@ -1,35 +1,64 @@
 """Checks on the calculations and the comparison that the chair declared."""
 
+from typing import NamedTuple
+
+from decision_council.audit import quantity
 from decision_council.audit.break_even import compared, sides, wins
 from decision_council.audit.expression import Unworkable
 from decision_council.audit.findings import Finding
 from decision_council.audit.known import Known
-from decision_council.audit.prose import Checks, Sentence, brief
-from decision_council.audit.rounding import rounds_to, show
-from decision_council.audit.sheet import Sheet, is_percent
-from decision_council.audit.units import Quantity
+from decision_council.audit.prose import MAX_FIGURES, Checks, Sentence, amounts, brief
+from decision_council.audit.quantity import Quantity
+from decision_council.audit.rounding import CONSTANTS, digits, rounds_to, show
+from decision_council.audit.sheet import MAX_INPUTS, Sheet, is_percent
 from decision_council.protocol.replies import Calculation, Input, Verdict
-
-# Months, weeks and days in a year and the like, which nobody has to supply.
-CONSTANTS = {0, 1, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}
 
 
 def stands_in(sentences: list[Sentence], value: float) -> bool:
     return any(s.says(figure, value) for s in sentences for figure in s.figures if not figure.label)
 
 
-def quantities(sheet: Sheet) -> list[Quantity]:
-    """All that the calculations state or really come to, with percentages as fractions too."""
-    found = []
-    for row, true in zip(sheet.rows, sheet.work({}), strict=True):
-        unit = row.calculation.unit or ""
-        results = _meanings(row.calculation.result, unit) + ([] if isinstance(true, Unworkable) else [true])
-        found += [Quantity(value, unit, result=True) for value in results]
-        found += [
-            Quantity(v, i.unit or "") for i in row.calculation.inputs for v in _meanings(i.value, i.unit)
-        ]
-        found += map(Quantity, row.formula.literals.values() if row.formula else ())
-    return list(dict.fromkeys(found))
+class Declared(NamedTuple):
+    """What the calculations offer the prose as sources."""
+
+    results: list[Quantity]
+    conclusions: list[Quantity]
+    """The results that no later calculation takes up."""
+    inputs: list[Quantity]
+
+
+def declared(sheet: Sheet, known: Known) -> Declared:
+    found = Declared([], [], [])
+    used = {at for row in sheet.rows for at in row.earlier.values()}
+    for at, (row, true) in enumerate(zip(sheet.rows, sheet.work({}), strict=True)):
+        name, unit, claimed = row.calculation.name, row.calculation.unit, row.calculation.result
+        literals = list(row.formula.literals.values()) if row.formula else []
+        # "5000000", or "5000000 * 1", works nothing out and so is no source for its own result.
+        if claimed in literals and len(set(literals) - {0, 1}) <= 1 and not (row.inputs or row.earlier):
+            continue
+        values = _meanings(claimed, unit) + ([] if isinstance(true, Unworkable) else [true])
+        results = [quantity.declared(value, unit, name, row.calculation.expression) for value in values]
+        found.results.extend(results)
+        if at not in used:
+            found.conclusions.append(results[is_percent(unit) and abs(claimed) > 5])
+        for item in row.calculation.inputs[:MAX_INPUTS]:
+            # What the user gave is read from the user's words, where it has its unit and period.
+            if item.origin == "assumption" or all(given.value != item.value for given in known.quantities):
+                found.inputs.extend(
+                    quantity.declared(v, item.unit, item.name) for v in _meanings(item.value, item.unit)
+                )
+        found.inputs.extend(Quantity(value) for value in literals if value <= 365)
+    return found
+
+
+def _flows(deciding: list[Sentence], sheet: Sheet, known: Known, wrong: Calculation) -> bool:
+    """Whether a figure of the prose is one step from a wrong result: a gain, a total, a year's worth."""
+    others = [row.calculation.result for row in sheet.rows if row.calculation is not wrong]
+    others += [item.value for item in sheet.inputs()] + [given.value for given in known.quantities]
+    x = wrong.result
+    made = [v for y in (12, *others[:MAX_INPUTS]) if y for v in (x - y, x + y, x * y, x / y, x / y - 1)]
+    figures = [(s, f) for s in deciding for f in amounts(s) if len(digits(f.value)) > 1][:MAX_FIGURES]
+    return any(any(s.says(f, value) for value in made) and not known.has_value(f.value) for s, f in figures)
 
 
 def _meanings(value: float, unit: str | None) -> list[float]:
@@ -38,14 +67,15 @@ def _meanings(value: float, unit: str | None) -> list[float]:
 
 def checks(verdict: Verdict, sheet: Sheet, deciding: list[Sentence], known: Known) -> Checks:
     calculations = [row.calculation for row in sheet.rows]
+    worked = list(zip(calculations, sheet.work({}), sheet.work({}, trusting=True), strict=True))
     shown = {
         at
-        for at, calculation in enumerate(calculations)
+        for at, (calculation, true, trusted) in enumerate(worked)
         if any(stands_in(deciding, value) for value in _meanings(calculation.result, calculation.unit))
+        or (_result(calculation, true, trusted, False) and _flows(deciding, sheet, known, calculation))
     }
     decides = sheet.behind(shown | set(compared(verdict, sheet) or ()))
-    for at, (true, trusted) in enumerate(zip(sheet.work({}), sheet.work({}, trusting=True), strict=True)):
-        yield _result(calculations[at], true, trusted, at in decides)
+    yield from (_result(*row, deciding=at in decides) for at, row in enumerate(worked))
     deciding_inputs = sheet.inputs(decides)
     for item in sheet.inputs():
         if item.origin != "assumption":

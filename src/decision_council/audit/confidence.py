@@ -1,6 +1,6 @@
 """The most confidence that a run can bear, whatever the chair felt."""
 
-from decision_council.audit.agreement import backing
+from decision_council.audit.agreement import UNCOUNTABLE, backing, countable
 from decision_council.audit.case import Case
 from decision_council.audit.findings import Finding
 from decision_council.protocol.base import Level
@@ -11,6 +11,7 @@ _LEVELS: tuple[Level, ...] = ("low", "medium", "high")
 def capped(case: Case, findings: list[Finding]) -> tuple[Level, list[str]]:
     """The level, and every rule that puts it below the chair's own, the strictest first."""
     backers, voters = backing(case.votes, case.verdict.choice), len(case.votes)
+    vote = f"{backers} of {_count(voters, 'advisor')} chose this option"
     failed = sum(f.failed and f.deciding for f in findings) > len(case.refuted_claims)
     rules: list[tuple[Level, object, str]] = [
         ("low", failed, "a deciding check failed"),
@@ -19,7 +20,7 @@ def capped(case: Case, findings: list[Finding]) -> tuple[Level, list[str]]:
         ("medium", case.missing_seats, f"{_count(case.missing_seats, 'advisor')} did not answer"),
         ("medium", case.missing_reviews, f"{_count(case.missing_reviews, 'review')} did not come back"),
         ("medium", not (case.reviews or case.missing_reviews), "there was no review"),
-        ("medium", backers * 5 < voters * 4, f"{backers} of {_count(voters, 'advisor')} chose this option"),
+        ("medium", backers * 5 < voters * 4, vote if countable(case) else UNCOUNTABLE),
         ("medium", case.unverified_claims, "a key claim is unverified"),
     ]
     lower = _LEVELS[: _LEVELS.index(case.verdict.confidence)]

@@ -1,29 +1,31 @@
-"""Dates that do not exist, fall on another weekday, are counted wrongly, or have passed."""
+"""Dates that do not exist, fall on another weekday, are miscounted, are not the user's, or have passed."""
 
 import re
 from datetime import date
 from typing import NamedTuple
 
+from decision_council.audit import grammar
 from decision_council.audit.case import Case
 from decision_council.audit.findings import Finding
-from decision_council.audit.prose import Checks, Sentence, brief
+from decision_council.audit.prose import DATE, MONTHS, WEEKDAYS, Checks, Sentence, brief
+from decision_council.audit.quantity import Quantity
 
-# Spelled out, because the calendar module follows the machine's locale.
-_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September"]
-_MONTHS += ["October", "November", "December"]
-_WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-_MONTH = rf"(?:{'|'.join(_MONTHS)}|(?:{'|'.join(month[:3] for month in _MONTHS)}|Sept)\.?)(?![a-z])"
-_DAY = r"\d\d?(?:st|nd|rd|th)?(?![\d%a-z]|[.,]\d)"
-DATE = re.compile(
-    rf"\b(?:(?P<weekday>{'|'.join(_WEEKDAYS)}),? (?:the |\()?)?(?<![$€£.,])(?:"
-    rf"(?P<iso>\d{{4}}-\d\d-\d\d)(?!\d)"
-    rf"|(?P<named>{_MONTH} {_DAY}|{_DAY} (?:of )?{_MONTH})(?:,? (?P<year>(?:19|20)\d\d)\b)?)"
-    rf"(?: \((?:a )?(?P<weekday_after>{'|'.join(_WEEKDAYS)})\))?"
-)
+MAX_DATES = 40
+
 _SPAN = r"[ -](?P<unit>day|week|month|year)s?"
-_FROM = re.compile(rf"{_SPAN} (?P<way>from|after|before) (?P<today>today|now)?")
-_ARRIVES = re.compile(r",? ?\(?(?:is |on |by |until |which is |that is |i\.e\.,? |= |[—–:] ?)?")
-COUNTDOWN = re.compile(rf"(?:(?<=have )|(?=\w+ \w+ away))\w+{_SPAN} (?:away|(?:left )?until)\b")
+_FROM = re.compile(
+    rf"{_SPAN} (?:[a-z]+ (?=start|begin))?(?P<way>from|after|before|(?:start|beginn)ing(?: on)?) "
+    r"(?P<today>today|now)?"
+)
+_ARRIVES = re.compile(
+    r",? ?\(?(?:is |on |by |until |which is |that is |i\.e\.,? |= |[—–:] ?"
+    r"|(?:will |would )?(?:be )?(?:end|finish|run|take|bring|land)\w*(?: you| us| out)? (?:on|by|to|until) )?"
+)
+_COUNTDOWN = re.compile(rf"\b\w+{_SPAN} (?:away|(?:left )?until|from|after|before)\b")
+_SEASON = re.compile(
+    rf"\b(?:(?:begin|start|end|expire|close|open|renew)s?|due) in ({'|'.join(MONTHS)}|20\d\d)\b(?! \d)"
+)
+_DEADLINE = re.compile(r"\b(?:deadline|expir|clos(?:e|ing)|laps|valid|(?:ends?|due|until|by|before)\b)")
 _DAYS = {"day": (1, 1), "week": (7, 4), "month": (30.44, 7), "year": (365.25, 31)}  # length, and leeway
 
 
@@ -41,7 +43,7 @@ def _days(match: re.Match[str], today: date) -> list[date]:
     if match["iso"]:
         year, month, day = map(int, match["iso"].split("-"))
     else:
-        month = next(n for n, name in enumerate(_MONTHS, 1) if name[:3] in match["named"])
+        month = next(n for n, name in enumerate(MONTHS, 1) if name[:3] in match["named"])
         year, day = int(match["year"] or 0), int(re.sub(r"\D", "", match["named"]))
     days = []
     for candidate in [year] if year else range(today.year - 1, today.year + 2):
@@ -54,12 +56,31 @@ def _days(match: re.Match[str], today: date) -> list[date]:
     return days[:1] + [when for when in days[1:] if 0 < (today - when).days < 120]
 
 
-def checks(case: Case, sentences: list[Sentence]) -> Checks:
+def counts_days(text: str) -> list[tuple[int, int]]:
+    """Where the text says how far off one of its dates is."""
+    return [match.span() for match in _COUNTDOWN.finditer(text)] if DATE.search(text) else []
+
+
+def spans(sentences: list[Sentence], today: date) -> list[Quantity]:
+    """How long it is until each date, which a verdict may say without a calculation."""
+    days = {when.days[0] for sentence in sentences for when in written(sentence.text, today) if when.days}
+    return [Quantity(abs((day - today).days), "time") for day in sorted(days)[:MAX_DATES]]
+
+
+def checks(case: Case, sentences: list[Sentence], given: list[Sentence]) -> Checks:
+    dated = [sentence for sentence in given if DATE.search(sentence.text) or _SEASON.search(sentence.text)]
+    stated = {day for sentence in dated for when in written(sentence.text, case.today) for day in when.days}
+    topic = {word for sentence in given for word in sentence.topic}
     for sentence in sentences:
         dates = written(sentence.text, case.today)
         problems = [*map(_calendar, dates), *_counted(sentence, dates, case.today)]
         problems += _countdowns(sentence, dates, case.today)
         yield from (_finding(problem, sentence.deciding) for problem in problems)
+        strange = [when.match.span() for when in dates if stated.isdisjoint(when.days)]
+        strange += [
+            m.span(1) for m in _SEASON.finditer(sentence.text) if all(m[1] not in s.text for s in dated)
+        ]
+        yield from (_as_given(sentence, span, dated, topic) for span in strange if dated)
     for tripwire in case.verdict.tripwires:
         for when in written(tripwire.date[:100], case.today)[-1:]:
             problem = _calendar(when)
@@ -77,9 +98,37 @@ def _calendar(when: Written) -> str | None:
     if not when.days:
         return f"The verdict names {when.match[0]}, but there is no such date."
     weekday = when.match["weekday"] or when.match["weekday_after"]
-    actual = [_WEEKDAYS[day.weekday()] for day in when.days]
+    actual = [WEEKDAYS[day.weekday()] for day in when.days]
     if weekday and weekday not in actual:
         return f"The verdict says {when.match[0]}, but {when.days[0]} is a {actual[0]}."
+    return None
+
+
+def _as_given(
+    sentence: Sentence, span: tuple[int, int], dated: list[Sentence], topic: set[str]
+) -> Finding | None:
+    """A date that the user did not give, told as a fact about something that the user dated."""
+    before, after = sentence.text[: span[0]].lower(), sentence.text[span[1] :].lower()
+    before = re.sub(r"(?<!have) (?:until|in) $", " on ", before).replace("have until ", "have a deadline of ")
+    # "Prepare for the audit on 14 June" reports the audit's date; "Send the offer on 14 June" does not.
+    event = re.search(
+        r"\b(?:for|before|of|after|until|with) (?:the|your|their) ([\w'’ -]{1,30}) on $", before
+    )
+    told = event or grammar.definite(before) or grammar.asserts(before)
+    # A date that its sentence counts out, or that "would" follow, is worked out and not reported.
+    if not told or re.search(rf"{_SPAN} (?:from|after|before|later)|\b(?:would|will|could)\b", before):
+        return None
+    subject = event[1] if event else grammar.clause(before, after if grammar.definite(before) else "")
+    words = grammar.stems(subject)
+    for source in dated:
+        # "The pilot ends on" is the chair's own date, unless the user spoke of a pilot.
+        shared = words & source.topic and words & topic - {"end", "start", "run", "clos"}
+        if shared or (
+            re.search(r"deadline|expir|laps|^your \w+ (?:runs|ends)", subject)
+            and _DEADLINE.search(source.text)
+        ):
+            message = f"The verdict gives {sentence.text[slice(*span)]}, but what it was told is “{brief(source.text)}”"
+            return Finding(kind="date", message=message, failed=False, deciding=sentence.deciding)
     return None
 
 
@@ -87,7 +136,10 @@ def _countdowns(sentence: Sentence, dates: list[Written], today: date) -> list[s
     """You have 18 days until 29 January; 14 June is five months away."""
     problems = []
     for figure in sentence.figures if len(dates) == 1 and dates[0].days else ():
-        if span := COUNTDOWN.match(sentence.text, figure.start):
+        span = _COUNTDOWN.match(sentence.text, figure.start)
+        # "Run it for 6 weeks until 1 May" need not start today.
+        told = "until" if re.search(r"(?:have|are|leaves) (?:\w+ )?$", sentence.before(figure)) else "away"
+        if span and span[0].endswith((told, "away")):
             left = (dates[0].days[0] - today).days / _DAYS[span["unit"]][0]
             actual = f"{dates[0].match[0]} is {left:.0f} {span['unit']}s from {today}"
             right = abs(left - figure.value) <= max(1, left * 0.1)

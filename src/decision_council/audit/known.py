@@ -1,29 +1,47 @@
 """The figures that a set of texts holds, for asking whether one of the verdict's is among them."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 
-from decision_council.audit.rounding import rounds_to, says
-from decision_council.protocol.figures import RANGE, Figure, held, read
+from decision_council.audit.prose import amounts, cut
+from decision_council.audit.quantity import written
+from decision_council.audit.rounding import rounds_to
+from decision_council.protocol.figures import RANGE, Figure, held
 
 SHORT = 6_000
+MAX_READ = 30_000
+_ROW = re.compile(r"[|\t]|[^\d\s][,;]\S|\d[,;][^\d\s]|^\S+$")
 
 
 class Known:
     def __init__(self, texts: Iterable[str]) -> None:
-        texts = list(texts)
-        short = {text: [f for f in read(text) if not f.label] for text in texts if len(text) <= SHORT}
-        self.figures = [figure for figures in short.values() for figure in figures]
+        prose, room = [], MAX_READ
+        # A table's cells carry no units, so they match any kind of figure. So does a text too long to read.
+        self._documents = []
+        for text in texts:
+            if len(text) > min(SHORT, room):
+                self._documents.append(text)
+                continue
+            room -= len(text)
+            prose.append(text)
+            self._documents += filter(_ROW.search, text.splitlines() if "\n" in text else ())
+        self.sentences = [sentence for text in prose for sentence in cut(text)]
+        self.figures = [figure for s in self.sentences for figure in s.figures if not figure.label]
+        self.quantities = [
+            written(sentence, figure._replace(readings=(reading,)))
+            for sentence in self.sentences
+            for figure in (*amounts(sentence), *sentence.fractions)
+            for reading in figure.readings
+        ]
         self._midpoints = [
             (low.value + high.value) / (200 if high.percent else 2)
-            for text, figures in short.items()
-            for low, high in pairwise(figures)
-            if RANGE.fullmatch(text, low.end, high.start)
+            for sentence in self.sentences
+            for low, high in pairwise(sentence.figures)
+            if RANGE.fullmatch(sentence.text, low.end, high.start)
         ]
-        # A table's cells carry no signs, so its numbers match any kind of figure.
-        self._documents = [text for text in texts if len(text) > SHORT or text.count("\n") > 1]
 
     @cached_property
     def _numbers(self) -> list[float]:
@@ -34,16 +52,9 @@ class Known:
         at = bisect_left(self._numbers, value)
         return self._numbers[max(0, at - 1) : at + 1]
 
-    def has_figure(self, figure: Figure, hedged: str = "") -> bool:
-        for known in self.figures:
-            # 7% is not seven people, but 15% is 0.15.
-            comparable = known.percent == figure.percent or (known if figure.percent else figure).value < 1
-            scale = 100 if known.percent else 1
-            if comparable and any(says(figure, value / scale, hedged) for value in known.readings):
-                return True
-        step = figure.step
+    def tabulates(self, figure: Figure) -> bool:
         return any(
-            rounds_to(near, value, step if value in figure.readings else step / 100)
+            rounds_to(near, value, figure.step if value in figure.readings else figure.step / 100)
             for value in figure.values
             for near in self._nearest(value)
         )

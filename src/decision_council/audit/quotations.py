@@ -6,22 +6,22 @@ from functools import cached_property
 
 from decision_council.audit.case import Case
 from decision_council.audit.findings import Finding
+from decision_council.audit.grammar import proposes
 from decision_council.audit.prose import MAX_PROSE, Checks, brief, passages
 
 MAX_QUOTATIONS = 50
 
 _QUOTED = re.compile(r'“([^“”\n]{1,600})”|"([^"\n]{1,600})"|(?<!\w)[\'‘]([^\n]{12,300}?)[\'’](?!\w)')
 _SAYS = (
-    r"said|says|wrote|writes|warn\w*|argue[sd]|note[sd]|put it|puts it|asked|asks|call(?:s"
-    r"|ed) \w+|words|point\w*"
-    r"|observ\w+|told you|claim\w*|objection|concern|insist\w*|describe[sd]|is right"
+    r"said|says|wrote|writes|warn\w*|argue[sd]|note[sd]|notice[sd]|puts? it|asked|asks|call(?:s|ed) \w+|words"
+    r"|point\w*|observ\w+|told you|claim\w*|objection|concern|insist\w*|describe[sd]|is right"
 )
 # Quotation marks also hold slogans, scripts and names, so only words given to someone are checked.
 _ATTRIBUTED = re.compile(
     rf"(?:['’]s)?(?:(?: \w+){{0,2}} (?:{_SAYS})\b(?: \w+){{0,3}})?[,:]? ?\(?| (?:is|was) \w+: "
 )
 _ANYONE = re.compile(
-    rf"\b(?:you|advis[oe]r|reviewer|moderator|red team|brief)s?(?: \w+)? (?:{_SAYS})(?: that)?[,:]? $"
+    rf"\b(?:you|advis[oe]r|reviewer|moderator|red team|brief)s?(?: \w+)? (?:{_SAYS})(?: that| it)?[,:]? $"
 )
 
 
@@ -81,17 +81,33 @@ def checks(case: Case) -> Checks:
     distinct = {(_words(text), seat): text for text, seat in reversed(quoted[:MAX_QUOTATIONS])}
     for (_, seat), text in reversed(distinct.items()):
         yield record.check(text, seat, deciding.hold(text))
+    # Words that merely follow a name in its sentence are probably, but not surely, given as a quotation.
+    for words, seat in [found for text in texts for found in _implied(case, text)][:MAX_QUOTATIONS]:
+        if not any(_words(words) == sure for sure, _ in distinct):
+            own = seat and seat in record.seats and record.seats[seat].hold(words)
+            found = (
+                None if own or record.given.hold(words) else record.check(words, seat, deciding.hold(words))
+            )
+            yield found and found.model_copy(update={"failed": False})
     for fix in verdict.fixes[:MAX_QUOTATIONS]:
         # A fix that adds something has no "before" to find.
         if re.fullmatch(r"\W*(?:none|nothing|n/a|missing)?\W*|[(\[].*[)\]]", fix.before[:200].strip(), re.I):
             continue
         message = f"A fix rewrites “{brief(fix.before)}”, but those words are not in what you gave."
-        found = record.given.hold(fix.before)
-        yield (
-            None
-            if found
-            else Finding(kind="quotation", message=message, failed=True, deciding=deciding.hold(fix.before))
+        finding = Finding(kind="quotation", message=message, failed=True, deciding=deciding.hold(fix.before))
+        yield None if record.given.hold(fix.before) else finding
+
+
+def _implied(case: Case, text: str) -> Iterable[tuple[str, str | None]]:
+    for match in _QUOTED.finditer(text):
+        before = re.split(r"[.!?;] ", text[max(0, match.start() - 120) : match.start()])[-1]
+        seats = [seat for seat, name in case.names.items() if name in before]
+        cited = len(seats) == 1 or re.search(
+            r"\b(?:[Yy]our|[Tt]he) \w+ (?:says|reads|states|promises),? $", before
         )
+        script = proposes(before.lower(), "") or re.search(r"\b(?:to|tell\w*) \w+ $", before)
+        if cited and match[0].count(" ") > 1 and not script:
+            yield match[0][1:-1], next(iter(seats), None)
 
 
 def _attributed(case: Case, text: str) -> Iterable[tuple[str, str | None]]:
@@ -100,7 +116,8 @@ def _attributed(case: Case, text: str) -> Iterable[tuple[str, str | None]]:
             match[1] or match[2] or match[3],
             text[max(0, match.start() - 100) : match.start()],
         )
-        if len(quotation.split()) < 3:
+        # After "says to email" come words for the user to send.
+        if len(quotation.split()) < 3 or re.search(r"\bto \w+ $", before):
             continue
         after = text[match.end() : match.end() + 60]
         speakers = [
@@ -116,5 +133,5 @@ def _attributed(case: Case, text: str) -> Iterable[tuple[str, str | None]]:
         ]
         if speakers:
             yield quotation, speakers[0]
-        elif _ANYONE.search(before.lower()):
+        elif _ANYONE.search(before.lower()) and not proposes(before.lower(), ""):
             yield quotation, None

@@ -6,6 +6,9 @@ from decimal import Decimal
 
 from decision_council.protocol.figures import Figure
 
+# Months, weeks and days in a year and the like, which nobody has to supply.
+CONSTANTS = {0, 1, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}
+
 HEDGE = (
     r"(?:(?:just |only |a little |a bit |well )?(?:about|around|roughly|approximately"
     r"|approx\.|nearly|almost|some"
@@ -35,6 +38,11 @@ def rounds_to(actual: float, claimed: float, step: float | None = None, hedged: 
     # 11.6 months is fairly called 11, and 40.2 sales 41.
     whole = step == 1 and gap < 1 and gap < size * 0.07
     return whole or gap <= room * (1 + 1e-9)
+
+
+def digits(value: float) -> str:
+    """Its significant digits: 125 for 1,250 and for 0.125."""
+    return f"{abs(value):.9e}".partition("e")[0].replace(".", "").rstrip("0")
 
 
 def says(figure: Figure, actual: float, hedged: str = "") -> bool:

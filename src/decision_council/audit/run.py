@@ -2,13 +2,24 @@
 
 import re
 
-from decision_council.audit import agreement, calculations, dates, quotations, sums, tracing, units
+from decision_council.audit import agreement, calculations, dates, quotations, splits, sums, tracing, units
 from decision_council.audit.break_even import break_evens
 from decision_council.audit.case import Case
 from decision_council.audit.confidence import capped
 from decision_council.audit.findings import Audit, Finding
 from decision_council.audit.known import Known
-from decision_council.audit.prose import MAX_PROSE, Checks, Sentence, Working, brief, passages, sentences
+from decision_council.audit.mention import Mention
+from decision_council.audit.prose import (
+    MAX_FIGURES,
+    MAX_PROSE,
+    Checks,
+    Sentence,
+    Working,
+    brief,
+    passages,
+    sentences,
+)
+from decision_council.audit.quantity import Quantity, written
 from decision_council.audit.rounding import says
 from decision_council.audit.sheet import MAX_CALCULATIONS, Sheet
 
@@ -24,19 +35,25 @@ def run(case: Case) -> Audit:
     prose, sheet = sentences(verdict), Sheet(verdict)
     deciding = [sentence for sentence in prose if sentence.deciding]
     known = Known((*case.given, *case.sources, *case.assumptions))
-    worked = [w for s in prose for w in (*sums.workings(s), *units.workings(s)) if not _quoted(w, known)]
+    worked = [
+        w
+        for s in prose
+        for w in (*sums.workings(s), *splits.workings(s), *units.workings(s))
+        if not _quoted(w, known)
+    ]
     evens = break_evens(verdict, sheet)
 
-    declared = list(calculations.checks(verdict, sheet, deciding, known))
+    declared = calculations.declared(sheet, known)
     solved = [v for e in evens if e.flips_at for v in (e.flips_at, e.flips_at * e.display_scale / 100)]
-    solved += [w.figure.value / (100 if w.figure.percent else 1) for w in worked]
-    computed = [*calculations.quantities(sheet), *map(units.Quantity, solved)]
+    declared.inputs.extend(map(Quantity, solved))
+    declared.inputs.extend(written(working.sentence, working.figure) for working in worked[:MAX_FIGURES])
+    declared.inputs.extend(dates.spans([*known.sentences, *deciding], case.today))
     results = [
         _commitment(verdict.bottom_line),
-        *declared,
+        *calculations.checks(verdict, sheet, deciding, known),
         *_written(worked, deciding, sheet),
-        *dates.checks(case, prose),
-        *tracing.checks(deciding, known, computed, worked),
+        *dates.checks(case, prose, known.sentences),
+        *tracing.checks(deciding, known, declared, [working.figure for working in worked]),
         *agreement.checks(case, prose),
         *quotations.checks(case),
         *_claims(case),
@@ -69,7 +86,7 @@ def _quoted(working: Working, known: Known) -> bool:
     """In "$49 a month, or $490 a year" the second may be the user's own annual price."""
     if working.kind != "unit" or working.right:
         return False
-    offered = working.figure.currency and tracing.proposed(working.sentence, working.figure)
+    offered = working.figure.currency and Mention(working.sentence, working.figure).proposed
     given = any(figure.value == working.figure.value for figure in known.figures)
     return bool(offered or given) and working.sentence.before(working.figure).endswith("or ")
 
@@ -87,7 +104,7 @@ def _written(worked: list[Working], deciding: list[Sentence], sheet: Sheet) -> C
         ):
             value = figure.value / (100 if figure.percent else 1)
             decides = working.sentence.deciding or calculations.stands_in(deciding, value)
-            yield Finding(kind=working.kind, message=working.message, failed=True, deciding=decides)
+            yield Finding(kind=working.kind, message=working.message, failed=working.sure, deciding=decides)
 
 
 def _claims(case: Case) -> Checks:

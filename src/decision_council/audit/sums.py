@@ -25,7 +25,7 @@ _IS = re.compile(
     rf"{_UNIT}\)*(?: (?:is|equals|gives|makes|yields|comes to|works out (?:to|at))|, (?:or"
     rf"|which is)) {HEDGE}?"
 )
-_BRACKET = re.compile(rf"{_UNIT} \(+{HEDGE}?")
+_BRACKET = re.compile(rf"{_UNIT}(?: of [a-z]+)? \(+{HEDGE}?")
 _COMPARES = re.compile(
     rf"{_UNIT} (?:more|less|fewer|above|below|higher|lower|short|over|under|ahead|if|whichever)\b"
 )
@@ -120,13 +120,18 @@ def _equation(
     answer = _work(sentence, run, numbers)
     if answer is None:
         return None
+    # In "$337 at $29 (60 * $23 / 4.1)" the sum is not about its nearest figure.
+    if loose and not sentence.says(claim, answer):
+        claim = next((f for f in sentence.figures if f not in run and sentence.says(f, answer)), claim)
     sized = [
         n * (unit.size if (unit := measure(sentence, f)) else 1) for n, f in zip(numbers, run, strict=True)
     ]
     european = [figure.readings[-1] / (100 if figure.percent else 1) for figure in run]
     answers = [answer, *(_work(sentence, run, ns) for ns in (sized, european) if ns != numbers)]
     answers += [answer * factor for factor in period_factors(sentence, run, claim)]
-    if claim.percent and any(figure.value == 100 for figure in run):
+    if unit := measure(sentence, claim):
+        answers.append((_work(sentence, run, sized) or 0) / unit.size)
+    if claim.percent and not any(figure.percent for figure in run):
         answers.append(answer / 100)
     if len(run) == 2 and run[1].percent and (sign := re.search("[-+−–]", how)):
         answers.append(numbers[0] * (1 + numbers[1] if sign[0] == "+" else 1 - numbers[1]))

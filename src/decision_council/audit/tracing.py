@@ -1,212 +1,202 @@
 """Where each figure of the bottom line and the recommendation comes from."""
 
 import re
-from collections.abc import Iterator
-from itertools import product
-from typing import Literal, NamedTuple
+from itertools import islice
 
-from decision_council.audit.agreement import counts_seats
-from decision_council.audit.calculations import CONSTANTS
-from decision_council.audit.dates import COUNTDOWN, DATE
+from decision_council.audit import grammar, steps
+from decision_council.audit.calculations import Declared
 from decision_council.audit.findings import Finding
 from decision_council.audit.known import Known
-from decision_council.audit.prose import Checks, Sentence, Working, brief
-from decision_council.audit.rounding import hedge, show
-from decision_council.audit.units import HUNDREDTHS, Quantity
+from decision_council.audit.mention import Mention, mentions
+from decision_council.audit.prose import MAX_FIGURES, Checks, Sentence
+from decision_council.audit.quantity import Quantity
+from decision_council.audit.rounding import CONSTANTS, digits
 from decision_council.protocol.figures import Figure
 
-# With more operands than this, nearly any number is one step from some pair of them.
-MAX_OPERANDS = 16
 
-_VERBS = """add aim allocate allow announce ask begin book borrow budget build buy call cancel cap charge
-    check choose collect commit contact convert counter cut decide defer delay do draft drop
-    email extend find fix freeze get give go grandfather hire hold host increase install
-    interview invest invite keep launch lease leave limit list lock look lower make measure
-    meet migrate monitor move negotiate offer open order park pause pay phase pick pilot plan
-    price propose push put raise read reassess reconsider recruit reduce release rent renew
-    replace require reserve retain return revert review revisit roll run schedule sell send set
-    ship shorten sign spend split start stay stop survey switch take talk target tell test
-    track trial trim try use wait walk watch write"""
-_PROPOSES = re.compile(
-    rf"(?:^\W*|[,)] |\b(?:and|then|or|first|now|instead|not|don't|never) )(?:{'|'.join(_VERBS.split())})\b"
-    r"|\b(?:should|must|if|unless|until|once|recommend|suggest|propose|target|goal|threshold"
-    r"|assum\w+|suppose|say)\b"
-)
-_NEW_CLAUSE = re.compile(
-    r"[;:—] ?|\b(?:because|since|which|where|while|whereas|given|but|so|as the|as it|as you)\b ?"
-)
-_PREDICTS = re.compile(
-    r"\b(?:earn|sav(?:e|ing)|expect|gain|yield|bring|generat|net|worth|los[et]|cost|adds|you"
-    r" will|you'll|you would)\w*"
-    r"(?: \S+){0,3} ?$"
-)
-_WINDOW = re.compile(r"\b(?:within|next|first|last|every|top|day|week|month|year|than|in|for|after) $")
-# A figure credited to the outside world needs a source, even if the user's figures happen to make it.
-_CITES = re.compile(r"\b(?:research|stud(?:y|ies)|industry|benchmarks?|typically|market rate|comparable)\b")
-_CLAIMS_A_TIME = re.compile(r"\b(?:your|their|(?:back|itself|themselves|even) (?:in|within|after)) $")
-_TIME = re.compile(r"(?:[-–]\d+)?[ -](?:minute|hour|day|week|month|quarter|year)")
-
-
-class Amount(NamedTuple):
-    kind: Literal["money", "share", "count"]
-    value: float
-
-
-def amount(figure: Figure) -> Amount:
-    if figure.percent:
-        return Amount("share", figure.value / 100)
-    return Amount("money" if figure.currency else "share" if figure.value < 1 else "count", figure.value)
-
-
-def checks(
-    sentences: list[Sentence], known: Known, computed: list[Quantity], worked: list[Working]
-) -> Checks:
-    """`computed` holds what the declared calculations take and give; `worked` has had a check of its own."""
-    settled = [working.figure for working in worked]
-    # "Three months" is mostly a turn of phrase, but not when the chair worked out a time and gives no other.
-    times = [q for q in computed if q.result and q.measure and q.measure.dimension == "time"]
-    unsaid = bool(times) and not any(_states(s, f, times) for s in sentences for f in s.figures)
-    stated: list[Amount] = []
-    open_: list[tuple[Sentence, Figure]] = []
-    for sentence in sentences:
-        for figure in _amounts(sentence, unsaid):
-            if (
-                any(figure is other for other in settled)
-                or _states(sentence, figure, computed)
-                or known.has_figure(figure, hedge(sentence.text, figure))
-            ):
-                stated.append(amount(figure))
-                yield None
-            elif slip := _other_unit(sentence, figure, computed):
-                yield slip
-            elif proposed(sentence, figure):
-                stated.append(amount(figure))
-            else:
-                open_.append((sentence, figure))
-    given = list(dict.fromkeys(amount(f) for f in known.figures if not _year(f) and f.value != 1))
-    given = given if len(given) <= MAX_OPERANDS else []
-    declares = any(quantity.result for quantity in computed)
-    reported = set()
-    # Twice, because a figure may rest on one that a later sentence derives.
-    for last in (False, True):
-        for sentence, figure in list(open_):
-            near = [amount(f) for f in sentence.figures if f != figure]
-            spelled = [amount(f) for f in sentence.figures if f.spelled and f.value > 1 and f != figure][:3]
-            said = list(dict.fromkeys(stated))[-MAX_OPERANDS:]
-            # A chair that declares its sums leaves out only those it can do within a sentence.
-            operands = spelled + ([a for a in said if a in near] if declares else said + given)
-            if any(sentence.says(figure, value) for value in _one_step(sentence, figure, operands)):
-                stated.append(amount(figure))
-                open_.remove((sentence, figure))
-                yield None
-            elif last and figure.value not in reported:
-                reported.add(figure.value)
-                yield _untraced(sentence, figure)
-
-
-def _states(sentence: Sentence, figure: Figure, computed: list[Quantity]) -> bool:
-    values = (quantity.written_as(sentence, figure) for quantity in computed)
-    return any(value is not None and sentence.says(figure, value) for value in values)
-
-
-def _other_unit(sentence: Sentence, figure: Figure, computed: list[Quantity]) -> Finding | None:
-    """A result carried into the prose with its digits kept and its period, unit or currency changed."""
-    for quantity in computed:
-        if quantity.result and sentence.says(figure, quantity.value) and not proposed(sentence, figure):
-            message = (
-                f"The verdict says “{_context(sentence, figure)}”, "
-                f"but its own calculation gives {show(quantity.value, brief(quantity.unit, 40))}."
-            )
-            # A short number may match by chance, and a chair may have converted a currency.
-            sure = len(f"{figure.value:.0f}".rstrip("0")) > 2 and figure.currency in quantity.unit
-            return Finding(kind="unit", message=message, failed=sure, deciding=True)
-    return None
-
-
-def _context(sentence: Sentence, figure: Figure) -> str:
-    words = sentence.text[: figure.start].split(" ")[-4:], sentence.text[figure.end :].split(" ")[:4]
-    return brief(" ".join(words[0]) + figure.text + " ".join(words[1])).rstrip(".,;:")
-
-
-def _untraced(sentence: Sentence, figure: Figure) -> Finding:
-    message = (
-        f"The figure {figure.text} (“{_context(sentence, figure)}”) is not in what you gave, a source, "
-        "a calculation or a stated assumption."
-    )
-    return Finding(kind="figure", message=message, failed=False, deciding=True)
-
-
-def _year(figure: Figure) -> bool:
-    return bool(re.fullmatch(r"(?:19|20)\d\d", figure.text))
-
-
-def _amounts(sentence: Sentence, small_times: bool) -> Iterator[Figure]:
-    """The figures that measure something: no dates, names, turns of phrase or counts of advisors."""
-    spans = [match.span() for match in DATE.finditer(sentence.text)] + counts_seats(sentence.text)
-    spans += (
-        [match.span() for match in COUNTDOWN.finditer(sentence.text)] if DATE.search(sentence.text) else []
-    )
-    spans += [m.span() for m in re.finditer(r"\b\d\d/\d\d\b|\b40\d\(?[kb]\b|https?://\S+", sentence.text)]
-    for figure in sentence.figures:
-        bare = not (figure.currency or figure.percent)
-        named = re.search(
-            r"(?<=\S )[A-Z]\w+ $|[A-Za-z]-$|\b(?:aged?|turns?|will be|call|dial) $",
-            sentence.text[: figure.start][-30:],
-        )
-        small = figure.value <= 12 and (figure.spelled or figure.value in (0, 1))
-        small = small and not (small_times and _TIME.match(sentence.after(figure)))
-        small = small or (
-            figure.value in CONSTANTS and sentence.before(figure).rstrip().endswith(tuple("×*÷/"))
-        )
-        if figure.label or _year(figure) or (bare and (small or (named and figure.text.isdigit()))):
+def checks(sentences: list[Sentence], known: Known, declared: Declared, settled: list[Figure]) -> Checks:
+    """`settled` are the figures that have had a check of their own."""
+    figures = list(islice((m for sentence in sentences for m in mentions(sentence)), MAX_FIGURES + 1))
+    if len(figures) > MAX_FIGURES:
+        message = f"Only the first {MAX_FIGURES} figures of the recommendation were traced."
+        yield Finding(kind="figure", message=message, failed=False, deciding=False)
+    trace = _Trace(known, declared, figures[:MAX_FIGURES])
+    open_ = []
+    for mention in figures[:MAX_FIGURES]:
+        if any(mention.figure is figure for figure in settled) or trace.sourced(mention):
+            yield None
+        elif not trace.free(mention):
+            open_.append(mention)
             continue
-        if figure.value and not any(start <= figure.start < end for start, end in spans):
-            yield figure
+        trace.stated.append(mention)
+    # Twice, because a figure may rest on one that a later sentence derives.
+    for mention in open_ * 2:
+        if mention in open_ and trace.derived(mention):
+            trace.stated.append(mention)
+            open_.remove(mention)
+            yield None
+    yield from map(trace.finding, {mention.figure.text: mention for mention in open_}.values())
 
 
-def proposed(sentence: Sentence, figure: Figure) -> bool:
-    """A round figure in an instruction or a condition is the chair's to choose, and has no source to find."""
-    digits = f"{figure.value:.2f}".replace(".", "").strip("0")
-    if len(digits) > 2 and not (len(digits) <= 4 and digits.endswith(("9", "5"))):
-        return False
-    clause = _NEW_CLAUSE.split(sentence.text[: figure.start].lower())[-1]
-    after = sentence.after(figure)
-    if not (figure.currency or figure.percent):
-        # "Your 12-week pilot" and "pays back in 3 months" are claims, though they look like schedules.
-        schedule = _TIME.match(after) and (after[0] == "-" or _WINDOW.search(clause))
-        schedule = None if _CLAIMS_A_TIME.search(clause) else schedule
-        if schedule or re.search(r"\b(?:first|top|next) $", clause):
+class _Trace:
+    def __init__(self, known: Known, declared: Declared, figures: list[Mention]) -> None:
+        self.known, self.declared = known, declared
+        self.stated: list[Mention] = []
+        # What the chair worked out and then never says is what a stray figure most likely stands for.
+        self.unsaid = [r for r in declared.conclusions if not any(m.says(r) for m in figures)]
+
+    def sourced(self, mention: Mention) -> bool:
+        mine = mention.quantity
+        if any(map(mention.says, (*self.declared.results, *self.declared.inputs))):
             return True
-    if figure.percent and figure.value == 100:
-        return True
-    condition = re.search(r"\b(?:if|unless|until)\b[^,]*$", clause)
-    return bool(condition or (_PROPOSES.search(clause) and not _PREDICTS.search(clause)))
+        sources = list(filter(mention.says, self.known.quantities))
+        if not sources:
+            return self.known.tabulates(mention.figure) and not (mine.per and self._misread(mention))
+        if mention.general:
+            return any(source.topic & mine.topic for source in sources)
+        # A given number under the name of another, the mortgage as the rent, is not that number.
+        own = any(mine.name & source.topic or source.name & {"peopl", "staff"} for source in sources)
+        return own or not (self._namesakes(mention) or (mention.casual and mention.figure.percent))
+
+    def free(self, mention: Mention) -> bool:
+        """Whether it needs no source."""
+        mine = mention.quantity
+        if mention.proposed or any(m.proposed and mention.says(m.quantity) for m in self.stated):
+            # Unless its digits give it away: a result of 5,900 as 9,500, a given $1.15M as $11.5M.
+            number = digits(mine.value)
+            jumbled = len(number) > 1 and any(
+                sorted(digits(r.value)) == sorted(number) for r in self._rivals(mention)
+            )
+            given = self._namesakes(mention) if len(number) < 3 else self._alike(mention)
+            return not (jumbled or any(digits(q.value) == number and q.value != mine.value for q in given))
+        if not mention.casual:
+            return False
+        if mine.kind != "time":
+            topic = mine.topic if mine.kind == "share" else mine.name
+            rivals = [result for result in self._rivals(mention) if result.topic & topic]
+            return not (rivals or (mention.owned and self._namesakes(mention)))
+        if self._garbled(mention):
+            return False
+        if mention.window or re.search(r"(?<!has)(?<!with)(?<!offers) an? $", mention.before[-12:]):
+            named = mention.window and self._namesakes(mention)
+            return not (named or any(result.topic & mine.topic for result in self._rivals(mention)))
+        about = (given.topic if mention.after[0] == "-" else given.name for given in self._alike(mention))
+        return not (self._rivals(mention) or any(mine.name & words for words in about))
+
+    def derived(self, mention: Mention) -> bool:
+        """Whether a step or two makes it. The further afield the operands, the less may be owed to luck."""
+        mine, given = mention.quantity, self.known.quantities
+        near = [
+            m.quantity
+            for m in self.stated
+            if m.sentence is mention.sentence and m.figure.text not in mention.figure.text.split()
+        ]
+        said = [m.quantity for m in self.stated if not m.casual or m.quantity.kind == "time"]
+        related = [*near, *self.declared.results, *said, *(q for q in given if q.topic & mine.topic)]
+        if self._garbled(mention):
+            return False
+        if steps.luck(steps.one_step(near), mention) <= 1:
+            return True
+        if self._rivals(mention) and steps.luck(steps.one_step(near + self.declared.results), mention) <= 0.3:
+            return True
+        if self._rivals(mention) or self._reported(mention, near):
+            return steps.luck(steps.one_step(related), mention) <= 0.015
+        # A chair that declares its sums leaves out few, and a statistic from nowhere tends to stand alone.
+        alone = mine.kind == "share" and not (
+            said or re.search(r"\byou|\bthe ", mention.before + mention.after)
+        )
+        most = 0.1 if alone else 0.4 if self.declared.results else 1 if near else 0.6
+        searches = (
+            (steps.one_step, [*near, *self._alike(mention)]),
+            (steps.one_step, related),
+            (steps.side_by_side, given),
+            (steps.one_step, [*related, *self.declared.inputs, *given]),
+            (steps.two_steps, near),
+        )
+        return any(steps.luck(search(operands), mention) <= most for search, operands in searches)
+
+    def finding(self, mention: Mention) -> Finding:
+        mine, rivals, misread = mention.quantity, self._rivals(mention), self._misread(mention)
+        for result in (*rivals, *self.declared.results):
+            if (restates := _restates(mention, result, result in rivals)) or result is misread:
+                message = f"The verdict says “{mention}”, but its own calculation gives {result.text}."
+                # A short number may match by chance, and a chair may have converted a currency.
+                sure = restates or (len(digits(mine.value)) > 2 and mine.currency in ("", result.currency))
+                return Finding(
+                    kind="arithmetic" if restates else "unit", message=message, failed=sure, deciding=True
+                )
+        message = f"The figure {mention.figure.text} (“{mention}”) is not in what you gave, a source, "
+        message += "a calculation or a stated assumption"
+        # Only a figure that it may well stand for is worth naming.
+        meant = (
+            rivals if len(rivals) == 1 else [misread] if self._garbled(mention) else self._namesakes(mention)
+        )
+        if meant and meant[0]:
+            message += f"; compare “{meant[0].text}”"
+        return Finding(kind="figure", message=f"{message}.", failed=False, deciding=True)
+
+    def _reported(self, mention: Mention, near: list[Quantity]) -> bool:
+        """Whether its words say where it is from, so that to reach it some other way proves nothing."""
+        mine = mention.quantity
+        called = (
+            mention.definite or mine.kind in ("", "time") or mine.name & grammar.stems(mention.before[-40:])
+        )
+        sums = [q.kind for q in near if q.kind != "share" and q.value > 12]
+        compares = mention.figure.percent and steps.way(mention) and len(sums) > len(set(sums))
+        referred = mention.before.endswith(("your ", "their ")) or (
+            mention.definite and self._misread(mention)
+        )
+        return bool(mention.general or referred or compares or (called and self._namesakes(mention)))
+
+    def _rivals(self, mention: Mention) -> list[Quantity]:
+        mine = mention.quantity
+        return [result for result in self.unsaid if result.kind in ("", mine.kind) and result.like(mine)]
+
+    def _alike(self, mention: Mention) -> list[Quantity]:
+        return [given for given in self.known.quantities if given.kind == mention.quantity.kind]
+
+    def _namesakes(self, mention: Mention) -> list[Quantity]:
+        return [given for given in self._alike(mention) if given.name & mention.quantity.name]
+
+    def _garbled(self, mention: Mention) -> bool:
+        """Whether it is plainly another figure with only its period or unit changed."""
+        mine, source = mention.quantity, self._misread(mention)
+        if not source or (source.value, source.kind) != (mine.value, mine.kind):
+            return False
+        if source.currency and mine.currency not in ("", source.currency):
+            return True
+        return bool(source.per and mine.per) or (source.size != mine.size and 6 < mine.value not in CONSTANTS)
+
+    def _misread(self, mention: Mention) -> Quantity | None:
+        """The result or given figure whose digits it keeps, with another unit, period, currency or scale."""
+        mine = mention.quantity
+        for source in (*self.declared.results, *self.known.quantities):
+            same = mention.sentence.says(mention.figure, source.value)
+            same = same and (source.kind == "share") == (mine.kind == "share")
+            scaled = source.kind == mine.kind and digits(source.value) == digits(mine.value)
+            telling = source.topic & mine.topic or len(digits(mine.value)) > 1 or (same and source.per)
+            if (same or scaled) and telling:
+                return source
+        return None
 
 
-def _one_step(sentence: Sentence, figure: Figure, operands: list[Amount]) -> Iterator[float]:
-    """Every value of the figure's kind that one operation makes of the operands."""
-    if _CITES.search(sentence.text[: figure.start].lower()):
-        return
-    after = sentence.after(figure)
-    kind = "money" if after.startswith(" cent") else amount(figure).kind
-    scale = 100 if HUNDREDTHS.match(after) else 1
-    periods = (12, 52, 1 / 12) if re.search("year|yr|annual|month|/mo|arr|mrr", after[:25]) else ()
-    for a in operands:
-        if a.kind == kind == "share":
-            yield 1 - a.value
-        elif a.kind == kind:
-            yield from (a.value * period for period in periods)
-    for a, b in product(operands, repeat=2):
-        if a != b and a.value and b.value:
-            yield from (value * scale for made, value in _combine(a, b) if made == kind or scale != 1)
-
-
-def _combine(a: Amount, b: Amount) -> Iterator[tuple[str, float]]:
-    x, y = a.value, b.value
-    if a.kind == b.kind:
-        yield from ((a.kind, x + y), (a.kind, x - y), ("count", x / y))
-        yield from (("share", x / y), ("share", x / y - 1))
-    if b.kind == "share":
-        yield from ((a.kind, x * y), (a.kind, x * (1 - y)), (a.kind, x * (1 + y)))
-    elif b.kind == "count" and a.kind != "share":
-        yield from ((a.kind, x * y), (a.kind, x / y))
+def _restates(mention: Mention, result: Quantity, unsaid: bool) -> bool:
+    """Whether a figure that nothing explains can only be this result, miscopied."""
+    mine, values = mention.quantity, result.written_as(mention.quantity)
+    if not values or mention.casual or mention.proposed:
+        return False
+    right, wrong = (f"{abs(value):.0f}" for value in (values[0], mine.value))
+    slip = sum(a != b for a, b in zip(right, wrong, strict=False)) == 1 or sorted(right) == sorted(wrong)
+    miscopied = (
+        len(right) == len(wrong)
+        and len(digits(mine.value)) > 2
+        and (slip or right[-3:] == wrong[-3:] != "000")
+    )
+    named = bool(result.name) and result.name <= grammar.stems(grammar.clause(mention.before, mention.after))
+    close = 0.5 < abs(values[0]) / mine.value < 2
+    # Beside the right figure, or "after tax", a similar one is some other figure.
+    beside = any(mention.sentence.says(figure, values[0]) for figure in mention.sentence.figures)
+    adjusted = re.search(
+        r"\b(?:after|less|minus|plus|le(?:ft|av)|net|add|with|includ|once|if)", mention.sentence.text, re.I
+    )
+    return (miscopied and (unsaid or named or not (beside or adjusted))) or (named and unsaid and close)

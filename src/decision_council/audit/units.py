@@ -16,8 +16,8 @@ class Unit(NamedTuple):
 
 
 _SIZES: dict[str, dict[str, float]] = {
-    "time": {"second|sec": 1 / 86400, "minute|min": 1 / 1440, "hour|hr": 1 / 24, "day": 1, "week": 7}
-    | {"month": 365 / 12, "quarter": 365 / 4, "year|yr": 365},
+    "time": {"ms|millisecond": 1 / 86.4e6, "second|sec": 1 / 86400, "minute|min": 1 / 1440, "hour|hr": 1 / 24}
+    | {"day": 1, "week": 7, "month": 365 / 12, "quarter": 365 / 4, "year|yr": 365},
     "data": {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "pb": 1e15},
     "length": {"km|kilomet(?:er|re)": 1e3, "mile|mi": 1609.344, "met(?:er|re)": 1, "ft|feet|foot": 0.3048},
     "area": {
@@ -27,19 +27,20 @@ _SIZES: dict[str, dict[str, float]] = {
         "hectare": 1e4,
     },
     "mass": {"kg|kilo(?:gram)?": 1, "lb": 0.453592, "tonne": 1e3, "gram": 1e-3},
+    "power": {"kw": 1, "mw": 1e3},
     "energy": {"kwh": 1, "mwh": 1e3, "gwh": 1e6},
 }
 _UNITS = [Unit(dimension, size) for dimension, sizes in _SIZES.items() for size in sizes.values()]
-_UNIT = re.compile(rf"[ -]?(?:{'|'.join(f'({name})' for sizes in _SIZES.values() for name in sizes)})s?\b")
-_PERIOD = re.compile(
+_NAMES = "|".join(f"({name})" for sizes in _SIZES.values() for name in sizes)
+_UNIT = re.compile(rf"(?: more| extra| full| further)?[ -]?(?:{_NAMES})s?\b")
+PERIOD = re.compile(
     r"(?: [a-z]+){0,2}?(?:(?: (?:a|per|each|every) | ?/ ?)(day|week|wk|month|mo|quarter|year|yr|annum)"
-    r"| (?:in )?(daily|weekly|monthly|quarterly|yearly|annual(?:ly)?|mrr|arr))\b"
+    r"| (?:in )?(daily|weekly|monthly|quarterly|yearly|annual(?:ly)?|mrr|arr|apr))\b"
 )
 # How many of a period make a year, by its first letter. Days and weeks may be working ones.
 _A_YEAR = {"d": (365, 360, 260, 250), "w": (52, 50, 48), "m": (12,), "q": (4,), "y": (1,), "a": (1,)}
 # The working hours in an hour, day, week, month and year, by their length in days.
 _WORKING_HOURS = {1 / 24: (1,), 1: (8,), 7: (40,), 365 / 12: (160, 173), 365: (2080,)}
-HUNDREDTHS = re.compile(r"[ -](?:cents?|(?:percentage[ -])?points?)\b")
 _RESTATES = re.compile(
     r"(?: ?\((?:or )?|,? (?:or|is|equals|means|comes to|adds up to|which is|that is|that's"
     rf"|i\.e\.) | ?[=≈] ?){HEDGE}?"
@@ -49,45 +50,29 @@ _SOMETHING_ELSE = re.compile(
 )
 
 
+def unit_of(after: str) -> tuple[Unit, int] | None:
+    """The unit that these words open with, and where it ends."""
+    found = _UNIT.match(after)
+    return (_UNITS[found.lastindex - 1], found.end()) if found and found.lastindex else None
+
+
 def measure(sentence: Sentence, figure: Figure) -> Unit | None:
-    found = None if figure.currency or figure.percent else _UNIT.match(sentence.after(figure))
-    return _UNITS[found.lastindex - 1] if found and found.lastindex else None
+    found = None if figure.currency or figure.percent else unit_of(sentence.after(figure))
+    return found[0] if found else None
 
 
-class Quantity(NamedTuple):
-    """A number from the chair's calculations, with the unit declared for it."""
-
-    value: float
-    unit: str = ""
-    result: bool = False
-
-    @property
-    def measure(self) -> Unit | None:
-        found = _UNIT.match(self.unit.lower())
-        return _UNITS[found.lastindex - 1] if found and found.lastindex else None
-
-    def written_as(self, sentence: Sentence, figure: Figure) -> float | None:
-        """Its value in the unit that the figure is written in, or None if that is another currency."""
-        sign = re.search("[$€£¥₹]", self.unit)
-        if sign and figure.currency not in ("", sign[0]):
-            return None
-        value, source, target = self.value, self.measure, measure(sentence, figure)
-        if source and target and source.dimension == target.dimension:
-            value *= source.size / target.size
-        if abs(value) < 1 and HUNDREDTHS.match(sentence.after(figure)):
-            value *= 100
-        periods = _PERIOD.search(f" {self.unit[:60].lower()}"), _PERIOD.match(sentence.after(figure))
-        return value * _a_year(periods[0])[0] / _a_year(periods[1])[0] if periods[0] and periods[1] else value
+def a_year(period: str) -> tuple[int, ...]:
+    return _A_YEAR[period[0]]
 
 
 def _a_year(period: re.Match[str]) -> tuple[int, ...]:
-    return _A_YEAR[(period[1] or period[2])[0]]
+    return a_year(period[1] or period[2])
 
 
 def period_factors(sentence: Sentence, operands: list[Figure], result: Figure) -> list[float]:
     """What a sum may silently have been multiplied by, given the period of its result."""
-    target = _PERIOD.match(sentence.after(result))
-    stated = [period for figure in operands if (period := _PERIOD.match(sentence.after(figure)))]
+    target = PERIOD.match(sentence.after(result))
+    stated = [period for figure in operands if (period := PERIOD.match(sentence.after(figure)))]
     if not target:
         return []
     counts = [count for period in stated for count in _a_year(period)] or [12, 1]
@@ -98,6 +83,9 @@ def workings(sentence: Sentence) -> Iterator[Working]:
     for old, new in pairwise(sentence.figures):
         alike = (old.currency, old.percent) == (new.currency, new.percent)
         part_of_a_sum = re.search(r"(?:[×*÷+/−]| [-–x]| of| at| plus| minus| less) ?$", sentence.before(old))
+        part_of_a_sum = part_of_a_sum or re.match(
+            r"(?: ?\S+){0,2}? (?:[×*÷+/−x]|plus|times) ", sentence.after(new)
+        )
         if (
             alike
             and not part_of_a_sum
@@ -117,7 +105,7 @@ def _restated(sentence: Sentence, old: Figure, new: Figure, unit: re.Pattern[str
 
 
 def _rate(sentence: Sentence, old: Figure, new: Figure) -> Working | None:
-    periods = _restated(sentence, old, new, _PERIOD)
+    periods = _restated(sentence, old, new, PERIOD)
     if not periods or _a_year(periods[0]) == _a_year(periods[1]):
         return None
     if measure(sentence, old) != measure(sentence, new):

@@ -13,12 +13,14 @@ WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALE_WORDS = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "grand": 1e3, "lakh": 1e5, "million": 1e6}
 _SCALE_WORDS |= {"mio": 1e6, "crore": 1e7, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
 _SCALES = _SCALE_WORDS | {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "万": 1e4, "亿": 1e8}
-_CURRENCIES = {"usd": "$", "dollar": "$", "eur": "€", "euro": "€", "gbp": "£"}
+_CURRENCIES = {"eur": "€", "euro": "€", "gbp": "£", "inr": "₹", "rupee": "₹", "jpy": "¥", "yen": "¥"}
+_CURRENCIES |= dict.fromkeys(("usd", "dollar", "cad", "aud", "nzd", "sgd"), "$")
+_CODES = "usd|eur|gbp|inr|jpy|cad|aud|nzd|sgd|chf|sek|nok|dkk|pln|czk|zar|ngn|brl|mxn|aed|cny"
 
 _WORD = "|".join(sorted(WORDS, key=len, reverse=True))
 _BIG = "hundred|thousand|million|billion|dozen"
 _FIGURE = re.compile(
-    rf"""(?:(?P<sign>[$€£¥₹]|\b(?:USD|EUR|GBP))[ \xa0]?|(?<![a-z\d_])|(?<=\dx))
+    rf"""(?:(?P<sign>[$€£¥₹]|\b(?:{_CODES}))[ \xa0]?|(?<![a-z\d_])|(?<=\dx))
     (?:(?P<digits>[1-9]\d{{0,2}}(?P<group>[,.'’ \xa0\u202f])\d{{3}}(?:(?P=group)\d{{3}}){{0,5}}(?!\d)
                     (?:(?!(?P=group))[.,]\d{{1,6}})?
                  |[1-9]\d?(?:,\d\d){{1,3}},\d{{3}}
@@ -28,7 +30,7 @@ _FIGURE = re.compile(
       |(?P<words>(?:{_WORD}|(?:half\ )?a(?=\ (?:{_BIG})))\b
                  (?:[ -](?:{_WORD}|{_BIG})\b|(?<=red|and)\ and\ (?:{_WORD})\b){{0,8}}))
     (?:[ \xa0]?(?P<percent>[%％]|per\ ?cent\b|pct\b)
-      |[ \xa0]?(?P<after>[€£](?!\ ?\d)|(?:usd|eur|gbp|dollars?|euros?)\b))?""",
+      |[ \xa0]?(?P<after>[€£](?!\ ?\d)|(?:{_CODES}|dollars?|euros?|rupees?|yen)\b))?""",
     re.IGNORECASE | re.VERBOSE,
 )
 RANGE = re.compile(r"[-–—]| ?– ?| (?:to|and|or) ")
@@ -82,7 +84,7 @@ def read(text: str) -> list[Figure]:
             readings=tuple(round(v * scale, 12) for v in readings),
             step=step * scale,
             percent=bool(match["percent"]),
-            currency=_CURRENCIES.get(currency, currency),
+            currency=_CURRENCIES.get(currency, currency.upper()),
             spelled=not match["digits"],
             label=match[0] == match["digits"] and (match.start() in dated or _is_label(match)),
         )
