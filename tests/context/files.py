@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
@@ -64,12 +64,14 @@ def zipped(parts):
 
 
 def xlsx(**sheets):
-    """Each sheet is a list of rows, or the XML of its rows."""
+    """Each sheet is a list of rows, or the XML of its rows. A cell may be a number with its format."""
+    codes = {"General": 0}
 
     def cell(place, value):
         if isinstance(value, str):
             return f'<c r="{place}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'
-        return f'<c r="{place}"><v>{value}</v></c>'
+        number, code = value if isinstance(value, tuple) else (value, "General")
+        return f'<c r="{place}" s="{codes.setdefault(code, len(codes))}"><v>{number}</v></c>'
 
     def row(line, values):
         cells = "".join(cell(f"{chr(65 + at)}{line}", value) for at, value in enumerate(values))
@@ -88,5 +90,14 @@ def xlsx(**sheets):
     parts["xl/_rels/workbook.xml.rels"] = f'<Relationships xmlns="{PACKAGE}">{links}</Relationships>'
     parts["xl/workbook.xml"] = (
         f'<workbook xmlns="{MAIN}" xmlns:r="{RELATIONS}"><sheets>{listed}</sheets></workbook>'
+    )
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
+    parts["[Content_Types].xml"] = (
+        f'<Types><Override PartName="/xl/workbook.xml" ContentType="{kind}"/></Types>'
+    )
+    formats = "".join(f'<numFmt numFmtId="{164 + n}" formatCode={quoteattr(c)}/>' for c, n in codes.items())
+    styles = "".join(f'<xf numFmtId="{164 + n}"/>' for n in codes.values())
+    parts["xl/styles.xml"] = (
+        f'<styleSheet xmlns="{MAIN}"><numFmts>{formats}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>'
     )
     return zipped(parts)

@@ -12,7 +12,7 @@ from tests.context.files import TOKEN, docx, pdf, saved, xlsx, zipped
 
 
 def test_importing_loads_no_parser():
-    heavy = "{'numpy', 'pypdf', 'docx', 'python_calamine', 'pathspec', 'charset_normalizer'}"
+    heavy = "{'numpy', 'pypdf', 'docx', 'python_calamine', 'openpyxl', 'pathspec', 'charset_normalizer'}"
     code = f"import sys, decision_council.context; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
@@ -67,6 +67,62 @@ def test_talk_of_secrets_is_no_secret():
         + ", postgres://app:${PASSWORD}@db. See risk-assessment-for-the-new-platform-2026."
     )
     assert read_upload("secrets-policy.md", text.encode()).text == text
+
+
+# Names and values are joined only when the tests run, so that no scanner takes this file for a leak.
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("AWS_SECRET_ACCESS_KEY=@", "q8Zr3kL0vB7n/t2Wc5Xe" * 2),
+        ("aws_secret_access_key = @", "q8Zr3kL0vB7n+t2Wc5Xe" * 2),
+        ("DB_PASSWORD=@", "otter7otter7"),
+        ("export DB_PASS='@'  # live", "Summer2024!"),
+        ("Run `SMTP_PASSWORD=@ make mail`.", "plumtreeharbour"),
+        ("  - POSTGRES_PASSWORD=@", "Harbour42"),
+        ("  password: @", "k3Jd8sLq0z"),
+        ('{"clientSecret": "@", "a": 1}', "9f86d081884c7d65"),
+        ('connect(password="@")', "SuperSecret91"),
+        ("Server=db;Password=@;Pooling=true", "k3Jd8sLq0z"),
+        ("DEPLOY_TOKEN=@", "3f2b8c1e-77aa-4d0e-9b1c-5e6f7a8b9c0d"),
+    ],
+)
+def test_an_assigned_secret_is_refused_and_not_repeated(line, value):
+    with pytest.raises(InputError, match=r"password or key \(line 2\)") as refusal:
+        read_upload("setup.md", f"Setup\n{line.replace('@', value)}\n".encode())
+    assert value not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'password = os.environ["DB_PASSWORD_2"]',
+        "password = get_password()",
+        "secret = base64.b64decode(raw)",
+        "login(password=password1, api_key=settings.API_KEY_V2)",
+        "private_key: Ed25519PrivateKey",
+        "API_KEY=load_key2()",
+        "DB_PASSWORD=${DB_PASSWORD_2}",
+        "DB_PASSWORD=<password-2>",
+        "DB_PASSWORD=changeme123",
+        "DB_PASSWORD=\nPORT=54329876",
+        "API_KEY=your-key-here",
+        "POSTGRES_PASSWORD=postgres",
+        "POSTGRES_PASSWORD=mysecretpassword",
+        "DB_PASSWORD=/run/secrets/db1",
+        "secret: prod-db-v2",
+        "MAX_TOKEN=10000000",
+        "Password: required, 12 characters or more",
+    ],
+)
+def test_code_and_placeholders_are_no_secret(line):
+    assert read_upload("setup.md", line.encode()).text == line
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.csv"])
+def test_an_assumed_encoding_is_named(name):
+    assert "read as Windows-1252" in read_upload(name, "The café’s rent".encode("mac_roman")).note
+    assert read_upload(name, b"The rent").note is None
+    assert read_upload(name, "The café’s rent".encode()).note is None
 
 
 def test_an_upload_keeps_only_its_last_name():

@@ -2,6 +2,7 @@ import pytest
 
 from decision_council.context import read_upload
 from decision_council.context.sheets import delimited
+from decision_council.context.text import ASSUMED
 from tests.context.files import xlsx
 
 CLEAN = "day,region,amount\n2024-01-31,Süd,1234.50\n2024-02-01,Nord,-20.25\n2024-02-02,Süd,7"
@@ -26,7 +27,7 @@ def profile(text):
 @pytest.mark.parametrize("style", SAVED)
 def test_one_canonical_form(style, encoding):
     read = read_upload("t.csv", SAVED[style].encode(encoding))
-    assert (read.text, read.note) == (CLEAN, None)
+    assert (read.text, read.note) == (CLEAN, ASSUMED if encoding == "cp1252" else None)
 
 
 @pytest.mark.parametrize(
@@ -118,3 +119,60 @@ def test_a_large_table_becomes_a_labelled_profile_in_either_format():
     assert "\n2024-01,1500,2251500" in read.text
     assert read.text.endswith("3000,2024-01-15,South,3000")
     assert read_upload("t.xlsx", xlsx(S=rows)).text == f"## Sheet: S\n{read.text}"
+
+
+@pytest.mark.parametrize(
+    ("rows", "count", "total"),
+    [
+        ("A,100|Total Fitness,100|B,100|C,100|Total Fitness,100|D,5", 6, 505),
+        ("A,1|B,2|Total Fitness,3|C,4|Total Fitness,9|D,1|Total Fitness,7|Total,27", 7, 27),
+        ("A,5|Total Fitness,5|B,5|Total Fitness,5|C,5", 5, 25),
+        ("A,1|B,2|East total,3|C,4|West total,4|Grand total,7", 3, 7),
+        ("A,1|B,2|Subtotal,3|C,4|D,5|Subtotal,9|East total,12|E,6|F,7|West total,13|Total,25", 6, 25),
+        ("Total,7|A,1|B,2|C,4", 3, 7),
+        ("A,1|B,2|C,4|Total,$7|Average,2.3", 3, 7),
+        ("A,33.33|B,33.33|C,33.33|Total,100", 3, 99.99),
+    ],
+)
+def test_a_totals_row_has_to_add_up(rows, count, total):
+    facts = profile("customer,amount\n" + rows.replace("|", "\n"))
+    assert f"all {count} rows" in facts
+    assert f"sum {total};" in facts
+
+
+def test_a_total_that_does_not_add_up_is_named():
+    text, notes = delimited("item,cost\na,1\nb,2\nTotal,9", room=0)
+    assert notes[-1].startswith('row 4 ("Total"): named like a total')
+    assert notes[-1] in text
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "summed"),
+    [
+        ("revenue per year", 2000, True),
+        ("cost/year", 2000, True),
+        ("sales last year", 500, True),
+        ("units_per_sku", 5, True),
+        ("lines of code", 500, True),
+        ("phone", 19.5, True),
+        ("year", 2020, False),
+        ("fiscal year", 2020, False),
+        ("invoice no.", 500, False),
+        ("customerId", 500, False),
+    ],
+)
+def test_only_labels_go_without_statistics(name, first, summed):
+    assert ("; mean " in profile(f"item,{name}\na,{first}\nb,{first + 1}")) == summed
+
+
+@pytest.mark.parametrize(
+    ("top", "header"),
+    [
+        ("plan,jan,feb,mar\nPro,tbd,tbd,tbd", "plan,jan,feb,mar"),
+        ("plan,jan,feb,mar\n,EUR,EUR,kg", "plan,jan EUR,feb EUR,mar kg"),
+        (",sales,,costs\nplan,new,old,all", "plan,new,old,all"),
+    ],
+)
+def test_words_above_figures_join_the_header_only_by_layout(top, header):
+    text = table(f"{top}\nBasic,3,4,5\nTeam,6,7,8\nEnt,9,10,11").text
+    assert header in text.splitlines()

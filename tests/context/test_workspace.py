@@ -3,9 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from decision_council import reports
 from decision_council.context import scan
 from decision_council.context import workspace as module
+from decision_council.reports.adr import adr
 from tests.context.files import TOKEN, write
+from tests.reports.councils import council
 
 QUESTION = "Should we raise the price of the Pro plan to $59?"
 RELEVANT = "The Pro plan is priced at $49."
@@ -56,6 +59,33 @@ def test_an_earlier_verdict_says_so(workspace):
     assert {name: item.note for name, item in found(workspace).items()} == {
         "council-verdict-1-pro.md": "an earlier verdict"
     }
+
+
+@pytest.mark.parametrize(
+    ("status", "waiting_for", "taken"),
+    [
+        ("incomplete", None, False),
+        ("running", None, False),
+        ("waiting", "question", False),
+        ("waiting", "brief", False),
+        ("waiting", None, False),
+        ("partial", None, True),
+    ],
+)
+def test_a_run_without_a_verdict_is_left_out(workspace, status, waiting_for, taken):
+    result = council().result.model_copy(update={"status": status, "waiting_for": waiting_for})
+    write(workspace, {"council-verdict-1-pro-plan-price.md": reports.verdict(result)})
+    assert bool(found(workspace)) == taken
+
+
+@pytest.mark.parametrize("padding", [0, 900])
+def test_the_councils_own_decision_record_is_an_earlier_verdict(workspace, padding):
+    record = adr(council().result) + f"\n{RELEVANT} Raise it.\n" * padding
+    theirs = f"---\nconsulted: Finance\n---\n{RELEVANT}\nconsulted: Decision Council run 1"
+    taken = found(write(workspace, {"docs/adr/0001-a.md": record, "docs/adr/0002-pro-plan-price.md": theirs}))
+    assert taken["docs/adr/0001-a.md"].note.startswith("an earlier verdict")
+    assert "Chosen option" in taken["docs/adr/0001-a.md"].text
+    assert taken["docs/adr/0002-pro-plan-price.md"].note is None
 
 
 def test_a_table_comes_as_its_profile(workspace):

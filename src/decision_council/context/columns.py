@@ -37,6 +37,12 @@ class Stored(str):
     __slots__ = ()
 
 
+class Formatted(Stored):
+    """A stored number with the unit that its format shows."""
+
+    __slots__ = ()
+
+
 @dataclass
 class Column:
     name: str
@@ -76,11 +82,18 @@ def interpret(columns: list[Column], lines: Sequence[int], usual_mark: str | Non
             _remark_on_strays(column, lines)
 
 
+def amounts(cells: Sequence[str]) -> list[float]:
+    """Each cell's likeliest value, whatever its unit, or 0."""
+    readings = _numbers(set(cells))
+    reading = readings[_shown_mark(readings) or "."]
+    return [float(reading[cell][0]) if cell in reading else 0 for cell in cells]
+
+
 def _numbers(cells: Collection[str]) -> dict[str, Reading]:
     """Read cells once with a decimal point and once with a decimal comma."""
     readings: dict[str, Reading] = {".": {}, ",": {}}
     for cell in cells:
-        if isinstance(cell, Stored) or PLAIN.fullmatch(cell):
+        if type(cell) is Stored or PLAIN.fullmatch(cell):
             readings["."][cell] = readings[","][cell] = (cell, "")
             continue
         typed = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-").replace("’", "'")
@@ -90,8 +103,8 @@ def _numbers(cells: Collection[str]) -> dict[str, Reading]:
         negative = match["sign"] == "-" or match["inner"] or match["minus"] or match["close"]
         sign = "-" if negative else match["sign"] or ""
         unit = (match["before"] or "") + (match["after"] or match["word"] or "")
-        for mark, pattern in DIGITS.items():
-            if parts := pattern.fullmatch(match["digits"]):
+        for mark in DIGITS:
+            if parts := DIGITS["." if isinstance(cell, Stored) else mark].fullmatch(match["digits"]):
                 whole = re.sub(r"\D", "", parts[1]) or "0"
                 plain = sign + whole + (f".{parts[2]}" if parts[2] else "") + (match["power"] or "")
                 if len(whole) <= 15 and math.isfinite(float(plain)):  # any longer is an identifier

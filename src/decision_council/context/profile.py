@@ -12,6 +12,7 @@ from decision_council.context.columns import MISSING, Column
 SAMPLE_ROWS = 20
 MOST_GROUPS = 12
 IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|no|number|code|zip|postcode|phone|sku|year))\W*$|[a-z]I[dD]$")
+MEASURE = re.compile(r"(?i)(^|[\W_])(per|by|of|a|each|total|avg|average)[\s_-]|/\s*\w+\W*$")
 
 
 def as_csv(rows: Iterable[Sequence[str]]) -> str:
@@ -52,11 +53,20 @@ def _describe(column: Column) -> str:
     if column.kind == "date":
         return f"{facts}; from {min(known)[:10]} to {max(known)[:10]}"
     numbers = np.array(known, dtype=float)
-    if IDENTIFIER.search(column.name):
+    if _identifies(column):
         return f"{facts}; {len(set(known))} distinct; from {_figure(min(numbers))} to {_figure(max(numbers))}"
     labels = ("sum", "mean", "min", "25%", "median", "75%", "max")
     figures = (numbers.sum(), numbers.mean(), *np.quantile(numbers, [0, 0.25, 0.5, 0.75, 1]))
     return "; ".join([facts, *(f"{label} {_figure(x)}" for label, x in zip(labels, figures, strict=True))])
+
+
+def _identifies(column: Column) -> bool:
+    """Whether its numbers are labels, which have no sum. Both its name and its values must say so."""
+    if not (named := IDENTIFIER.search(column.name)) or MEASURE.search(column.name):
+        return False
+    qualified_year = named.start() > 0 and "year" in named[0].casefold()  # "sales last year"
+    label = re.compile(r"(19|20|21)\d\d|\d" if qualified_year else r"\d+")
+    return column.kind == "number" and all(map(label.fullmatch, column.values.values()))
 
 
 def _look_alikes(counts: Counter[str]) -> str:
@@ -72,12 +82,12 @@ def _groups(columns: list[Column]) -> Iterator[str]:
     """Sums by each column of a few categories, and by period."""
     import numpy as np
 
-    measures = [c for c in columns if c.kind == "number" and not IDENTIFIER.search(c.name)][:6]
+    measures = [c for c in columns if c.kind == "number" and not _identifies(c)][:6]
     amounts = [np.array([c.values.get(cell, "0") for cell in c.cells], dtype=float) for c in measures]
     groupings = [
         (c.name, [_short(cell) or "(missing)" for cell in c.cells])
         for c in columns
-        if (c.kind == "text" or IDENTIFIER.search(c.name))
+        if (c.kind == "text" or _identifies(c))
         and 1 < len(set(c.cells)) <= min(2 * MOST_GROUPS, len(c.cells) // 2)
     ][:3]
     for column in [c for c in columns if c.kind == "date"][:1]:

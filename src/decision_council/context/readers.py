@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from decision_council.context import documents, secrets, sheets
 from decision_council.context.tables import WHOLE
-from decision_council.context.text import decode, tidy
+from decision_council.context.text import decode_with_notes, tidy
 from decision_council.errors import InputError, TooLarge
 from decision_council.protocol.base import Attachment
 
@@ -49,6 +49,8 @@ def _content(suffix: str, data: bytes, limit: int) -> tuple[str, list[str]]:
         return documents.word(data)
     if suffix in WORKBOOKS:
         return sheets.workbook(data, min(limit, WHOLE))
+    text, notes = decode_with_notes(data)
     if suffix in TABLES:
-        return sheets.delimited(decode(data), min(limit, WHOLE))
-    return decode(data), []
+        text, remarks = sheets.delimited(text, min(limit, WHOLE))
+        return text, remarks + notes
+    return text, notes

@@ -40,6 +40,25 @@ SHAPES = [
 ]
 PLACEHOLDER = re.compile(r"[xX]{8}|0{12}")
 
+# A setting named like a secret, and a value that ends where a literal would.
+ASSIGNMENT = re.compile(
+    r"""(?P<name>passw(?:or)?d|passphrase|_pass|_pwd|secret|(?-i:_TOKEN)
+          |(?:api|auth|access|refresh|bot)[_-]?token|(?:api|access|secret|private|signing|encryption)[_-]?key)
+    ["']?(?P<sign>[ \t]{0,40}(?::=|=>|[=:])[ \t]{0,40})
+    (?P<quote>["']?)(?P<value>[!#-&(-_a-~]{8,200}+)(?P=quote)(?=[\s,;)}`"']|$)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+STAND_IN = re.compile(
+    r"""^[$%<{\[(*@!&~] | \.\.\. | \*\*\* | xxxx | :// | 12345678 | abcdef | ^\\n
+    | example | change.?(me|this) | your | placeholder | dummy | fake | test | sample | redacted | replace
+    | ^\D*(pass|secret|token|key)\D*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+WORD = r"(?:[A-Z]?[a-z]++|[A-Z]++)"
+PATH_OR_PHRASE = re.compile(rf"[./_]*+(?:(?:{WORD}++\d{{0,3}}+|\d++)(?:[-_./:]++|$)){{2,}}")
+CALL = re.compile(r"[\w.:>-]+[(\[<]")
+VARIABLE = re.compile(r"[A-Za-z_]++\d{0,3}[A-Za-z_]*|(?:[A-Za-z_.]++\d*+(?=[A-Z][a-z]|[_.]|$))+")
+
 
 def check_name(name: str) -> None:
     if NAME.fullmatch(name):
@@ -51,3 +70,20 @@ def check_text(text: str) -> None:
         for match in re.finditer(shape, text, re.ASCII):
             if not PLACEHOLDER.search(match[0]):
                 raise InputError(f"holds what looks like {kind}, and secrets are never sent")
+    for match in ASSIGNMENT.finditer(text):
+        if _is_real(match):
+            line = text.count("\n", 0, match.start()) + 1
+            raise InputError(
+                f"sets what looks like a password or key (line {line}), and secrets are never sent"
+            )
+
+
+def _is_real(assignment: re.Match[str]) -> bool:
+    """As against a placeholder, a path, a word, or code that fetches the value."""
+    value = assignment["value"].rstrip(".,;:)}")
+    if STAND_IN.search(value) or PATH_OR_PHRASE.fullmatch(value) or not re.search("[A-Za-z]", value):
+        return False
+    shell = assignment["name"].isupper() and assignment["sign"] == "="  # where a bare value is a literal
+    if not assignment["quote"] and (CALL.match(value) or (VARIABLE.fullmatch(value) and not shell)):
+        return False
+    return bool(re.search(r"\d", value)) or (shell and len(value) >= 12)

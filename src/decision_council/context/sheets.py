@@ -9,6 +9,7 @@ from datetime import datetime, time
 
 from decision_council.context import documents, secrets, tables
 from decision_council.context.columns import Stored
+from decision_council.context.formats import Formats
 from decision_council.context.tables import MAX_CELLS
 from decision_council.context.text import tidy
 from decision_council.errors import InputError, TooLarge
@@ -16,6 +17,8 @@ from decision_council.errors import InputError, TooLarge
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]{1,3})(\d{1,9})"[^>]{0,80}(?<!/)>')
 # A formula whose result is the empty string has the type "str", and has lost nothing.
 NO_RESULT = re.compile(rb'<c (?![^>]{0,80}t="str")[^>]{0,80}><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+# Any but the built-in formats of plain numbers, dates and text.
+UNIT_FORMAT = re.compile(rb"numFmtId=.(?!(?:[0-4]|1[1-9]|2[0-2]|49)\b)")
 
 
 def delimited(text: str, room: int) -> tuple[str, list[str]]:
@@ -61,21 +64,25 @@ def _regularity(text: str, separator: str) -> tuple[bool, int]:
 def workbook(data: bytes, room: int) -> tuple[str, list[str]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    lost = _inspect(documents.archive(data))
+    opened = documents.archive(data)
+    lost = _inspect(opened)
     notes = [f"cells read as empty, for an error or a formula with no saved result: {lost:,}"] * bool(lost)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    styles = (opened.read(name) for name in opened.namelist() if name.endswith("styles.xml"))
+    formats = Formats(data) if any(map(UNIT_FORMAT.search, styles)) else None  # reading them is slow
     parts = []
     for sheet in book.sheets_metadata:
         if sheet.typ != SheetTypeEnum.WorkSheet:
             continue
         values = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
         rows = [[_spell(value) for value in row] for row in values]
+        unapplied = formats.apply(sheet.name, rows) if formats else []
         secrets.check_text("\n".join(map("\t".join, rows)))
         text, remarks = tables.render(rows, room, None)
         title = tidy(sheet.name) + ("" if sheet.visible == SheetVisibleEnum.Visible else " (hidden)")
         if text:
             parts.append(f"## Sheet: {title}\n{text}")
-            notes += [f"sheet {title}: {remark}" for remark in remarks]
+            notes += [f"sheet {title}: {remark}" for remark in remarks + unapplied]
     return "\n\n".join(parts), notes
 
 

@@ -1,22 +1,16 @@
 """Find the table among a sheet's rows, and write it out whole or as a profile."""
 
-import math
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from decision_council.context.columns import Column, Stored, interpret, shape
 from decision_council.context.profile import as_csv, profile
+from decision_council.context.totals import Row, find
 from decision_council.errors import TooLarge
 
 WHOLE = 50_000  # characters; most calls of a run carry every attachment
 MAX_CELLS = 5_000_000
-TOTAL = re.compile(
-    r"(.* )?(sub-? ?)?totals?\W*|totals? .*"
-    r"|(sum|average|summe|gesamt\w*|total[ei]|totaal|итого|[合总小][计計])\W*",
-    re.IGNORECASE,
-)
-
-Row = tuple[int, list[str]]  # its number in the file, and its cells
 
 
 def render(cells: list[list[str]], room: int, usual_mark: str | None) -> tuple[str, list[str]]:
@@ -27,7 +21,7 @@ def render(cells: list[list[str]], room: int, usual_mark: str | None) -> tuple[s
     start = _header_row(rows)
     above = [as_csv([row]).rstrip(",") for _, row in rows[:start]]
     names, body, remarks = _split_header(rows[start:])
-    totals = _totals(body)
+    totals, doubts = find(body)
     data = [row for row in body if row[0] not in totals]
     columns = [
         Column(name or f"column {place + 1}", [row[place] for _, row in data])
@@ -48,10 +42,10 @@ def render(cells: list[list[str]], room: int, usual_mark: str | None) -> tuple[s
         lines = [[column.name for column in columns], *(spell(row) for _, row in body)]
         if len(text := "\n".join([*heading, as_csv(lines)])) <= room:
             return text, remarks
-    text = "\n".join(
-        [*heading, profile(columns, [(line, spell(row)) for line, row in body if line in totals])]
-    )
-    return text, [f"a computed profile and sample of its {len(data):,} rows, not the whole table", *remarks]
+    figures = profile(columns, [(line, spell(row)) for line, row in body if line in totals])
+    text = "\n".join([*heading, *(f"[Note: {doubt}]" for doubt in doubts), figures])
+    what = f"a computed profile and sample of its {len(data):,} rows, not the whole table"
+    return text, [what, *remarks, *doubts]
 
 
 def _grid(cells: list[list[str]]) -> list[Row]:
@@ -95,33 +89,16 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row], list[str]]:
         for place, kind in kinds.items()
     ):
         return [""] * len(first), rows, [f"row {line} looks like data, so the columns are numbered"]
-    second = [shape(body[0][1][place]) for place in kinds]
-    if "text" in second and set(second) <= {"text", "missing"} and (len(second) > 2 or not body[0][1][0]):
-        # Units, or names under group names.
+    if kinds and _continues_header(first, body[0][1], kinds):
         names = [" ".join(filter(None, pair)) for pair in zip(first, body[0][1], strict=True)]
         return names, body[1:], [f"rows {line} and {body[0][0]} are read together as the header"]
     return first, body, []
 
 
-def _totals(body: list[Row]) -> set[int]:
-    """Rows that add up others, and would be counted twice."""
-    lines = set()
-    for line, row in body:
-        label = next(filter(None, row))
-        if len(label) < 60 and TOTAL.fullmatch(label):
-            shapes = [shape(cell) for cell in row]
-            if shapes.count("text") == 1 and "date" not in shapes:
-                lines.add(line)
-    if len(body) > 3 and not body[-1][1][0] and _adds_up([row for line, row in body if line not in lines]):
-        lines.add(body[-1][0])
-    return lines if len(lines) * 2 < len(body) else set()
-
-
-def _adds_up(rows: list[list[str]]) -> bool:
-    """Whether the last row, which has no label, is the sum of the others."""
-    if not rows or any(shape(cell) in ("text", "date") for cell in rows[-1]):
+def _continues_header(first: list[str], second: list[str], figures: Collection[int]) -> bool:
+    """Words above figures may be data too, such as "tbd", so the layout must bear them out."""
+    if {shape(second[place]) for place in figures} - {"missing"} != {"text"}:
         return False
-    columns = [Column("", [row[place] for row in rows]) for place, cell in enumerate(rows[-1]) if cell]
-    interpret(columns, range(len(rows)), ".")
-    figures = ([float(column.values.get(cell, 0)) for cell in column.cells] for column in columns)
-    return any(last and math.isclose(math.fsum(rest), last, rel_tol=1e-6) for *rest, last in figures)
+    units = not any(cell for place, cell in enumerate(second) if place == 0 or place not in figures)
+    under_group_names = any(second[place] and not first[place] for place in figures)
+    return units or under_group_names

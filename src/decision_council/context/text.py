@@ -11,10 +11,15 @@ ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 GARBLED = re.compile("[À-ÿ]{5}|Ã[¡-¿]|â€|(?:[\xa1-\xff]{2}){4}")  # other scripts, or UTF-8, read as Western
+ASSUMED = "not UTF-8 or UTF-16, so read as Windows-1252, and accents and signs may be wrong"
 BREAK = re.compile(r"\r\n?|[\v\f]")
 
 
 def decode(data: bytes) -> str:
+    return decode_with_notes(data)[0]
+
+
+def decode_with_notes(data: bytes) -> tuple[str, list[str]]:
     from charset_normalizer import from_bytes
 
     # The library's own ranking calls a price list too untidy for text, or takes its UTF-8 for Windows-1252.
@@ -25,7 +30,7 @@ def decode(data: bytes) -> str:
         raise InputError("binary, not text (if it is text, save it as UTF-8)")
     if match.encoding == "cp1252" and GARBLED.search(text):
         raise InputError("not in UTF-8, UTF-16 or Windows-1252 throughout; save it as UTF-8")
-    return tidy(text)
+    return tidy(text), [ASSUMED] if match.encoding == "cp1252" else []
 
 
 def tidy(text: str) -> str:

@@ -33,6 +33,8 @@ NOTES = re.compile(
     r"|(.*/)?(memory|docs?|adrs?|decisions)/.*\.(mdx?|rst|txt|adoc)"
 )
 VERDICT = re.compile(r"(.*/)?council-verdict-[^/]*\.md")
+UNFINISHED = re.compile(r"\s*> \*\*(Incomplete|Running|Waiting)\b")
+RECORD = re.compile(r"\s*---\n(?:(?!---).*\n){0,40}?consulted: .*Decision Council run ")
 NEVER = re.compile(r"(.*/)?(council-(transcript|report)-[^/]*|[^/]*([.-]lock(\.\w+)?|\.min\.\w+|\.svg))")
 
 
@@ -72,7 +74,8 @@ def _gather(root: Path, question: str, wanted: set[str], skip: list[Path], found
             file = read_path(path, printable(relative), MAX_CHARACTERS // MAX_FILES if table else MAX_BYTES)
         except (InputError, OSError):  # nobody asked for this file, so its faults stop nothing
             continue
-        if len(file.text) <= MAX_BYTES:
+        unfinished = VERDICT.fullmatch(relative.casefold()) and UNFINISHED.match(file.text)
+        if len(file.text) <= MAX_BYTES and not unfinished:
             size += len(file.text)
             found.append(Source(file, named, title, _passages(file.text, wanted)))
 
@@ -169,16 +172,22 @@ def _on_topic(source: Source, hits: set[str], needed: int) -> bool:
     return bool(hits) and suffix in {".md", ".txt", ".rst", *readers.TABLES, *readers.PACKED}
 
 
+def _ruling(source: Source) -> list[int]:
+    """A verdict opens with its ruling. A decision record has it under a heading, and any warning on top."""
+    headings = ("# ", "## Decision Outcome")
+    return [0, *(place for place, (text, _) in enumerate(source.passages) if text.startswith(headings))]
+
+
 def _excerpt(source: Source, order: list[int], room: int) -> Attachment:
     file = source.file
-    verdict = VERDICT.fullmatch(file.name.casefold())
+    verdict = VERDICT.fullmatch(file.name.casefold()) or RECORD.match(file.text)
     notes = ["an earlier verdict" if verdict else None, file.note]
     # A general notes file covers many matters, and only those asked about should leave the machine.
     one_matter = source.named or verdict or source.title or len(order) == len(source.passages)
     text = file.text
     if len(text) > room or not one_matter:
         places = []
-        for place in dict.fromkeys([0, *order] if verdict else order):  # a verdict opens with its ruling
+        for place in dict.fromkeys([*_ruling(source), *order] if verdict else order):
             cost = len(source.passages[place][0]) + len(GAP)
             if cost <= room:
                 places.append(place)
