@@ -75,7 +75,7 @@ def accessible(page):
 def test_from_a_question_with_a_file_to_a_verdict_and_a_follow_up(visit):
     page = visit(only(frame=CURIOUS, chair=SUMS))
     page.goto("/")
-    see(page, "12 to 13 calls; the cost is unknown")
+    see(page, "12 to 15 calls; the cost is unknown")
     page.get_by_label("What are you deciding?").fill(QUESTION)
     files = {"survey.txt": b"Most would stay.", "empty.txt": b""}
     page.set_input_files(
