@@ -104,7 +104,7 @@ def _described(value: float, currency: str, percent: bool, after: str) -> Quanti
 def _per(after: str, kind: str) -> tuple[float, ...]:
     if re.match(r"(?: [a-z]+s)?(?: an| per| ?/) ?(?:hour|hr)\b", after):
         return (2080, 8760)
-    if kind == "money" and re.match(r" (?:once(?! \w)|one-(?:off|time)|up ?front)\b", after):
+    if kind == "money" and re.match(r" (?:once(?! \w)|one-(?:off|time))\b", after):
         return ONCE
     if kind == "money" and (over := _OVER.match(after)):
         return (a_year(over[2])[0] / (read(over[1])[0].value or 1),)

@@ -13,6 +13,8 @@ from decision_council.audit.quantity import Quantity
 from decision_council.audit.rounding import CONSTANTS, digits
 from decision_council.protocol.figures import Figure
 
+_ADJUSTED = re.compile(r"\b(?:after|before|less|minus|plus|le(?:ft|av)|net|includ|once|if)")
+
 
 def checks(sentences: list[Sentence], known: Known, declared: Declared, settled: list[Figure]) -> Checks:
     """`settled` are the figures that have had a check of their own."""
@@ -72,11 +74,13 @@ class _Trace:
         if not mention.casual:
             return False
         if mine.kind != "time":
+            # "Your six vans" reports a figure; "six calls" is only a number of calls.
             topic = mine.topic if mine.kind == "share" else mine.name
             rivals = [result for result in self._rivals(mention) if result.topic & topic]
             return not (rivals or (mention.owned and self._namesakes(mention)))
         if self._garbled(mention):
             return False
+        # "For six months" and "a six-week trial" are the chair's own, unless they name a time that it was given.
         if mention.window or re.search(r"(?<!has)(?<!with)(?<!offers) an? $", mention.before[-12:]):
             named = mention.window and self._namesakes(mention)
             return not (named or any(result.topic & mine.topic for result in self._rivals(mention)))
@@ -121,9 +125,13 @@ class _Trace:
             if (restates := _restates(mention, result, result in rivals)) or result is misread:
                 message = f"The verdict says “{mention}”, but its own calculation gives {result.text}."
                 # A short number may match by chance, and a chair may have converted a currency.
-                sure = restates or (len(digits(mine.value)) > 2 and mine.currency in ("", result.currency))
+                alike = (mine.kind, mine.currency) == (result.kind, result.currency)
+                sure = restates or (alike and len(digits(mine.value)) > 2)
                 return Finding(
-                    kind="arithmetic" if restates else "unit", message=message, failed=sure, deciding=True
+                    kind="unit" if result is misread else "figure",
+                    message=message,
+                    failed=sure,
+                    deciding=True,
                 )
         message = f"The figure {mention.figure.text} (“{mention}”) is not in what you gave, a source, "
         message += "a calculation or a stated assumption"
@@ -149,6 +157,7 @@ class _Trace:
         return bool(mention.general or referred or compares or (called and self._namesakes(mention)))
 
     def _rivals(self, mention: Mention) -> list[Quantity]:
+        """The unsaid results that it could stand for."""
         mine = mention.quantity
         return [result for result in self.unsaid if result.kind in ("", mine.kind) and result.like(mine)]
 
@@ -156,6 +165,7 @@ class _Trace:
         return [given for given in self.known.quantities if given.kind == mention.quantity.kind]
 
     def _namesakes(self, mention: Mention) -> list[Quantity]:
+        """The given figures that go by its name."""
         return [given for given in self._alike(mention) if given.name & mention.quantity.name]
 
     def _garbled(self, mention: Mention) -> bool:
@@ -186,17 +196,12 @@ def _restates(mention: Mention, result: Quantity, unsaid: bool) -> bool:
     if not values or mention.casual or mention.proposed:
         return False
     right, wrong = (f"{abs(value):.0f}" for value in (values[0], mine.value))
-    slip = sum(a != b for a, b in zip(right, wrong, strict=False)) == 1 or sorted(right) == sorted(wrong)
-    miscopied = (
-        len(right) == len(wrong)
-        and len(digits(mine.value)) > 2
-        and (slip or right[-3:] == wrong[-3:] != "000")
-    )
-    named = bool(result.name) and result.name <= grammar.stems(grammar.clause(mention.before, mention.after))
-    close = 0.5 < abs(values[0]) / mine.value < 2
-    # Beside the right figure, or "after tax", a similar one is some other figure.
+    slip = sum(a != b for a, b in zip(right, wrong, strict=False)) == 1
+    alike = slip or sorted(right) == sorted(wrong) or right[-3:] == wrong[-3:] != "000"
+    miscopied = alike and len(right) == len(wrong) and len(digits(mine.value)) > 2
+    named = result.name and result.name <= grammar.stems(grammar.clause(mention.before, mention.after))
+    close = named and unsaid and 0.5 < abs(values[0]) / mine.value < 2
+    # Beside the right figure, or "after tax", a similar one may be some other figure.
     beside = any(mention.sentence.says(figure, values[0]) for figure in mention.sentence.figures)
-    adjusted = re.search(
-        r"\b(?:after|less|minus|plus|le(?:ft|av)|net|add|with|includ|once|if)", mention.sentence.text, re.I
-    )
-    return (miscopied and (unsaid or named or not (beside or adjusted))) or (named and unsaid and close)
+    plain = not (beside or _ADJUSTED.search(mention.before + mention.after))
+    return bool((miscopied and (unsaid or plain)) or (close and plain))
