@@ -116,7 +116,7 @@ def _as_given(
     )
     told = event or grammar.definite(before) or grammar.asserts(before)
     # A date that its sentence counts out, or that "would" follow, is worked out and not reported.
-    if not told or re.search(rf"{_SPAN} (?:from|after|before|later)|\b(?:would|will|could)\b", before):
+    if not told or re.search(rf"{_SPAN} (?:from|after|before|later)|\b(?:would|could)\b", before):
         return None
     subject = event[1] if event else grammar.clause(before, after if grammar.definite(before) else "")
     words = grammar.stems(subject)

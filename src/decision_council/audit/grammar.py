@@ -59,7 +59,7 @@ _COMMAND = re.compile(
     rf"|{_BARE} (?!of )(?:{_PREPOSITION}|back|aside) (?!.*(?:{_FINITE.pattern}))"
 )
 _NORM = _any(r"""should must ought might may.want recommend\w* suggest\w* propos\w+ criteri\w+ target goal aim
-    threshold trigger success bar ceiling floor cut-?off tripwire buffer cushion assum\w+ say perhaps maybe ^were""")
+    threshold trigger success bar ceiling floor cut-?off tripwire buffer cushion assum\w+ has.to say perhaps maybe ^were""")
 _ADVISES = re.compile(
     rf"\b(?:{_NORM}|(?:test|rule|plan|line) is|(?:i|we)(?: would|['’]d)|worth \w+ing"
     rf"|(?:you (?:can|could)|(?:better|best|need|is|enough|you|want) to|you want) (?:{_ORDER}|at least|0))\b"
@@ -83,7 +83,7 @@ _SCENE = re.compile(
     r"(?:even|above|below|under|over|up to|between|beyond|past|by|for|after|(?:week|day|month)s?) "
 )
 _CITES = re.compile(
-    r"\b(?:research|stud(?:y|ies)|industry|benchmarks?|typical(?! (?:night|day|week|month|year))|usually"
+    r"\b(?:research|stud(?:y|ies)|industry|benchmarks?|typical(?! (?:night|day|week|month|year))|usually|average of"
     r"|generally|historically|tends? to|market rate|going rate|comparable|similar|national|most (?!of\b)\w)"
 )
 # A plural with no article names a kind: "mobile groomers lose", "70% of startups".
@@ -143,7 +143,7 @@ def proposes(before: str, after: str) -> bool:
             return True
         if _FINITE.search(words) or _KINDS.search(whole):
             return False
-        if not back and _FINITE.search(f"0{rest}"):
+        if not back and words != "at " and _FINITE.search(f"0{rest}"):
             # The figure is in the subject: "a 30% fall would hurt", "twenty calls are enough".
             return bool(_SUPPOSED.match(words) or (not words.endswith(" of ") and _JUDGED.search(rest)))
         if not back and re.search(r"\w (?:above|below|under|no \w+ than) $", words):

@@ -39,7 +39,8 @@ class Mention:
     def proposed(self) -> bool:
         """A round figure that the chair only puts forward is its own to choose, and has no source to find."""
         number = digits(self.figure.value)
-        round_ = len(number) <= 2 or (len(number) <= 4 and number.endswith(("9", "5")))
+        places = 4 if number.endswith(("9", "5")) else 3 if self.figure.value % 1000 == 0 else 2
+        round_ = len(number) <= places
         return round_ and not _PAYBACK.search(self.before[-60:]) and grammar.proposes(self.before, self.after)
 
     @cached_property
@@ -73,7 +74,11 @@ def mentions(sentence: Sentence) -> Iterator[Mention]:
     spans = counts_seats(text) + counts_days(text) + [match.span() for match in _NO_FIGURES.finditer(text)]
     for figure in (*amounts(sentence), *sentence.fractions):
         mention, before = Mention(sentence, figure), text[max(0, figure.start - 30) : figure.start]
-        age = figure.value < 100 and _AGE.search(mention.before[-30:]) and not mention.quantity.kind
+        age = (
+            figure.value < 100
+            and _AGE.search(mention.before[-30:])
+            and not (mention.quantity.kind or mention.after.startswith("x"))
+        )
         named = figure.text.isdigit() and (age or _NAMED.search(before))
         factor = figure.value in CONSTANTS and before.rstrip().endswith((*"×*÷/", " per"))
         if figure.value and not (named or factor or any(start <= figure.start < end for start, end in spans)):

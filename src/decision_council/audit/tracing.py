@@ -65,12 +65,8 @@ class _Trace:
         mine = mention.quantity
         if mention.proposed or any(m.proposed and mention.says(m.quantity) for m in self.stated):
             # Unless its digits give it away: a result of 5,900 as 9,500, a given $1.15M as $11.5M.
-            number = digits(mine.value)
-            jumbled = len(number) > 1 and any(
-                sorted(digits(r.value)) == sorted(number) for r in self._rivals(mention)
-            )
-            given = self._namesakes(mention) if len(number) < 3 else self._alike(mention)
-            return not (jumbled or any(digits(q.value) == number and q.value != mine.value for q in given))
+            scaled = len(digits(mine.value)) > 2 and self._misread(mention) in self._alike(mention)
+            return not (scaled or _jumbles(mine, self._rivals(mention) + self._namesakes(mention)))
         if not mention.casual:
             return False
         if mine.kind != "time":
@@ -154,6 +150,8 @@ class _Trace:
         referred = mention.before.endswith(("your ", "their ")) or (
             mention.definite and self._misread(mention)
         )
+        akin = [q for q in self._alike(mention) if q.topic & mine.topic and 1 / 9 < q.value / mine.value < 9]
+        referred = referred or _jumbles(mine, akin)
         return bool(mention.general or referred or compares or (called and self._namesakes(mention)))
 
     def _rivals(self, mention: Mention) -> list[Quantity]:
@@ -188,6 +186,13 @@ class _Trace:
             if (same or scaled) and telling:
                 return source
         return None
+
+
+def _jumbles(mine: Quantity, sources: list[Quantity]) -> bool:
+    """Whether it has the digits of one of them, in another order or scale."""
+    number = sorted(digits(mine.value))
+    telling = (q for q in sources if len(number) > 1 or q.name & mine.name)
+    return any(q.value != mine.value and sorted(digits(q.value)) == number for q in telling)
 
 
 def _restates(mention: Mention, result: Quantity, unsaid: bool) -> bool:
