@@ -59,7 +59,8 @@ _COMMAND = re.compile(
     rf"|{_BARE} (?!of )(?:{_PREPOSITION}|back|aside) (?!.*(?:{_FINITE.pattern}))"
 )
 _NORM = _any(r"""should must ought might may.want recommend\w* suggest\w* propos\w+ criteri\w+ target goal aim
-    threshold trigger success bar ceiling floor cut-?off tripwire buffer cushion assum\w+ has.to say perhaps maybe ^were""")
+    threshold trigger success bar ceiling floor cut-?off tripwire buffer cushion assum\w+ has.to say
+    perhaps maybe ^were""")
 _ADVISES = re.compile(
     rf"\b(?:{_NORM}|(?:test|rule|plan|line) is|(?:i|we)(?: would|['’]d)|worth \w+ing"
     rf"|(?:you (?:can|could)|(?:better|best|need|is|enough|you|want) to|you want) (?:{_ORDER}|at least|0))\b"
