@@ -94,6 +94,7 @@ def _report(title: str, scored: list[tuple[Passage, Audit]]) -> None:
     print(title)
     for measure, hits in {
         "errors named in a finding": [bool(found) for found in planted],
+        "erroneous passages with any finding": [bool(r.findings) for passage, r in scored if passage.wrong],
         "errors named in a failed check": [any(f.failed for f in found) for found in planted],
         "sound passages with a finding": [bool(result.findings) for result in sound],
         "sound passages marked not ready": [not result.ready_to_act for result in sound],

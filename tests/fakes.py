@@ -87,6 +87,8 @@ def ordinary(role, prompt, schema):
         reply |= {"argument": f"Argument number {mark}.", "position": f"Go with: {picked}.", "choice": picked}
     elif role == "review":
         reply["ranking"] = shown(prompt)
+    elif role == "red_team":
+        reply["severity"] = "minor"
     elif role == "mirror":
         reply["question"] = f"{QUESTION} I would hate to."
     elif "bottom_line" in reply:

@@ -229,3 +229,10 @@ def test_a_saved_verdict_is_no_source(note, traced):
         {"recommendation": "Churn is only 2.7%."} if role == "chair" else None
     )
     assert (not council.drive().audit.findings) == traced
+
+
+@pytest.mark.parametrize(("revision", "flagged"), [({}, True), ({"bottom_line": "Test it first."}, False)])
+def test_a_fatal_flaw_that_changed_nothing_is_a_finding(revision, flagged):
+    replies = {"red_team": {"severity": "fatal"}, "revise": revision}
+    findings = Council(lambda role, *_: replies.get(role), depth="deep").result.audit.findings
+    assert any("fatal flaw" in finding.message for finding in findings) == flagged

@@ -7,7 +7,7 @@ from decision_council.protocol import briefing, claims, panel
 from decision_council.protocol.events import Closed
 from decision_council.protocol.materials import as_text
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.replies import Upholding, Verdict
+from decision_council.protocol.replies import RedTeam, Upholding, Verdict
 from decision_council.protocol.schemas import ROLES
 from decision_council.protocol.seating import CHAIRS
 
@@ -40,6 +40,13 @@ def _given(record: Record) -> list[str]:
     # A saved verdict is the council's own word, and its audit cannot be read back from the file.
     notes = [file for file in spec.notes if not (file.note or "").startswith("an earlier verdict")]
     return words + [file.text for file in (*spec.attachments, *notes) if file.name not in spec.doubted]
+
+
+def _fatal_ignored(record: Record, verdict: Verdict) -> bool:
+    attack, draft = record.latest("red_team", RedTeam), record.latest("chair", Verdict)
+    if not (attack and draft and attack.severity == "fatal"):
+        return False
+    return (draft.bottom_line, draft.recommendation) == (verdict.bottom_line, verdict.recommendation)
 
 
 def _case(record: Record, verdict: Verdict) -> Case:
@@ -76,6 +83,7 @@ def _case(record: Record, verdict: Verdict) -> Case:
         moderated=bool(record.returned("moderate")),
         unverified_claims=tuple(fact.claim for fact in key if fact.standing in ("unverified", "partly")),
         refuted_claims=tuple(dict.fromkeys(refuted)),
+        fatal_ignored=_fatal_ignored(record, verdict),
         small_model=any(
             model.startswith("local:") for model in authors[-2 if record.returned("uphold") else -1 :]
         ),

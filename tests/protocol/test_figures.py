@@ -45,6 +45,10 @@ def test_a_range_shares_its_percent_sign():
         ("We have 7. Is that enough?", "Is it enough?", ["7"]),
         ("Due 2027-03-01 at 9:30", "Due on 1 March 2027", []),
         ("$50k, yes $50k", "$5k", ["$50k"]),
+        ("15 staff and 15% churn", "15 staff", ["15%"]),
+        ("15 staff and 15% churn", "15 staff, churn of 0.15", []),
+        ("A budget of €40,000", "A budget of $40,000", ["€40,000"]),
+        ("A budget of €40,000", "A budget of 40,000", []),
     ],
 )
 def test_lost(source, kept, gone):

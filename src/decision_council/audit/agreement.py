@@ -30,6 +30,7 @@ _SILENT = (
 _SPEAKS = rf"{_VOTES}|{_LEANS}|argue[sd]?|warn(?:s|ed)?|note[sd]?|flag(?:s|ged)?|raised|found|sees?|saw"
 _DISSENTS = r"(?:dissent(?:s|ed)?|disagree[sd]?|was outvoted)(?! (?:on|about|that|over|with|only)\b)"
 _LONE = r"(?:(?:lone|only|sole|one) (?:dissent\w*|vote against)|dissenter|hold-?out)"
+_ONLY = re.compile(rf"^ (?:was|is) the (?:only|sole|lone) (?:{_SEATS}|one|seat|voice) (who|that|to)\b")
 _ALSO = r"(?: (?:who answered|that answered|[a-z]+ly|also|still|too|all|both|alone)\b){0,3}"
 _COUNT = re.compile(
     rf"\b(?:(?P<all>all|every|each)(?: of)?(?: the)?(?: (?P<total>{_N}))?"
@@ -146,7 +147,11 @@ def _stance(case: Case, rest: str) -> Stance | None:
     about = _ABOUT.match(rest[:300].lower())
     if not about:
         return None
-    words, option = about["object"].strip(), _option(case, about["object"])
+    # "That you should hire rather than outsource" names hiring.
+    words = re.sub(
+        r"^(?:that )?(?:you|we) (?:should|must)\b| (?:rather than|instead of) .*", "", about["object"].strip()
+    )
+    words, option = words.strip(), _option(case, words)
     if re.match(r"(?:on|that|about)\b", words) and not about["vote"]:
         return None
     if re.fullmatch(
@@ -171,7 +176,10 @@ def _unanimity(case: Case, text: str) -> Problems:
         )
         # "Unanimously flagged churn" is about a point; "unanimously backs it" and "is unanimous" are not.
         whole = match["quiet"] or match[0].lower().endswith(("ous", "ity"))
-        if on_a_point or (not whole and re.match(" [a-z]", rest) and not _stance(case, rest)):
+        on_the_choice = on_a_point and (stance := _stance(case, f" agree{rest}")) and stance.plain
+        if (on_a_point and not on_the_choice) or (
+            not whole and re.match(" [a-z]", rest) and not _stance(case, rest)
+        ):
             continue
         rounds = [case.votes, case.first_votes] if re.search("first|initial|began", before) else [case.votes]
         yield (
@@ -252,6 +260,11 @@ def _named(case: Case, text: str) -> Problems:
     for seat, name in case.names.items():
         for match in re.finditer(rf"\b{re.escape(name)}{others}", text) if name in text else ():
             before, rest = text[: match.start()].lower(), text[match.end() :]
+            if re.search(
+                r"(?:one|all|s) (?:but|except|bar|save|apart from|other than) (?:the )?$", before[-30:]
+            ):
+                continue
+            rest = _ONLY.sub(lambda only: " alone" + " would" * (only[1] == "to"), rest, count=1)
             lone = re.search(rf"{_LONE}(?: was| is| came from|,|:)? (?:the )?$", before[-50:])
             lone = lone or re.match(
                 rf"(?:,| was| is| cast) the (?:lone |only |sole )?{_LONE}(?! on| about)", rest

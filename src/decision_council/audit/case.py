@@ -33,4 +33,6 @@ class Case(Frozen):
     """Key outside facts of the verdict that nothing confirmed."""
     refuted_claims: tuple[str, ...] = ()
     """Key outside facts found false that the verdict still rests on."""
+    fatal_ignored: bool = False
+    """The red team called the draft fatally flawed, and its advice stands word for word."""
     small_model: bool = False

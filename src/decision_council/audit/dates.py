@@ -1,7 +1,8 @@
 """Dates that do not exist, fall on another weekday, are miscounted, are not the user's, or have passed."""
 
 import re
-from datetime import date
+from collections.abc import Iterator
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from decision_council.audit import grammar
@@ -9,6 +10,7 @@ from decision_council.audit.case import Case
 from decision_council.audit.findings import Finding
 from decision_council.audit.prose import DATE, MONTHS, WEEKDAYS, Checks, Sentence, brief
 from decision_council.audit.quantity import Quantity
+from decision_council.protocol.figures import Figure
 
 MAX_DATES = 40
 
@@ -71,12 +73,16 @@ def checks(case: Case, sentences: list[Sentence], given: list[Sentence]) -> Chec
     dated = [sentence for sentence in given if DATE.search(sentence.text) or _SEASON.search(sentence.text)]
     stated = {day for sentence in dated for when in written(sentence.text, case.today) for day in when.days}
     topic = {word for sentence in given for word in sentence.topic}
+    lengths = {(figure.value, unit) for sentence in given for figure, unit in _lengths(sentence)}
     for sentence in sentences:
         dates = written(sentence.text, case.today)
         problems = [*map(_calendar, dates), *_counted(sentence, dates, case.today)]
         problems += _countdowns(sentence, dates, case.today)
         yield from (_finding(problem, sentence.deciding) for problem in problems)
+        reckoned = dict(_reckoned(sentence, dates, stated, lengths))
+        yield from reckoned.values()
         strange = [when.match.span() for when in dates if stated.isdisjoint(when.days)]
+        strange = [span for span in strange if span not in reckoned]
         strange += [
             m.span(1) for m in _SEASON.finditer(sentence.text) if all(m[1] not in s.text for s in dated)
         ]
@@ -130,6 +136,46 @@ def _as_given(
             message = f"The verdict gives {sentence.text[slice(*span)]}, but what it was told is “{brief(source.text)}”"
             return Finding(kind="date", message=message, failed=False, deciding=sentence.deciding)
     return None
+
+
+def _lengths(sentence: Sentence) -> list[tuple[Figure, str]]:
+    spans = ((figure, re.match(_SPAN, sentence.after(figure))) for figure in sentence.figures)
+    return [(figure, span["unit"]) for figure, span in spans if span and figure.value < 1000]
+
+
+def _reckoned(
+    sentence: Sentence, dates: list[Written], stated: set[date], given: set[tuple[float, str]]
+) -> Iterator[tuple[tuple[int, int], Finding | None]]:
+    """A new date in a sentence that holds a length of time which the user gave, and so is reckoned from it."""
+    lengths = [(figure, unit) for figure, unit in _lengths(sentence) if (figure.value, unit) in given]
+    named = [min(when.days) for when in dates if stated.intersection(when.days)]
+    for when in dates if len(lengths) == 1 else ():
+        if not when.days or when.days[0] in stated:
+            continue
+        (figure, unit), day = lengths[0], when.days[0]
+        length, leeway = round(figure.value * _DAYS[unit][0]), _DAYS[unit][1]
+        gaps = {base: (day - base).days for base in named or sorted(stated)[:MAX_DATES]}
+        if any(abs(abs(gap) - length) <= leeway for gap in gaps.values()):
+            yield when.match.span(), None
+        elif len(gaps) == 1 and figure.start < when.match.start():
+            ((base, gap),), before = gaps.items(), sentence.text[: when.match.start()].lower()
+            # Early notice and a late finish are only caution.
+            if gap < 0:
+                wrong = -gap < length and "notice" in before
+            else:
+                wrong = re.search(r"(?:until|to) $" if gap > length else r"(?:until|to|by|on) $", before)
+                wrong = wrong and not grammar.proposes(before, "")
+            if wrong:
+                way, due = (
+                    ("before", base - timedelta(length)) if gap < 0 else ("from", base + timedelta(length))
+                )
+                message = (
+                    f"The verdict gives {when.match[0]}, but {figure.text} {unit}s {way} {base} is {due}."
+                )
+                yield (
+                    when.match.span(),
+                    Finding(kind="date", message=message, failed=False, deciding=sentence.deciding),
+                )
 
 
 def _countdowns(sentence: Sentence, dates: list[Written], today: date) -> list[str | None]:

@@ -92,6 +92,21 @@ _KINDS = re.compile(
     rf"^(?!{_ORDER} )(?:{_BARE} ){{1,3}}{_PLURAL} (?:{_PREPOSITION} [a-z ]+ )?(?:{_BARE}|are|have|that)\b"
     rf"|(?:^|that |and |{HEDGE})0 of (?:{_BARE} ){{0,2}}{_PLURAL}\b"
 )
+_LESS = re.compile(r" (?:less|lower|cheaper|fewer|below|smaller|off|(?:pay |price )?(?:cut|drop|discount))\b")
+_MORE = re.compile(
+    r" (?:more|higher|dearer|above|larger|bigger|(?:pay |price )?(?:rise|raise|increase|jump))\b"
+)
+_FALLS = re.compile(rf"\b(?:(?:cut|reduce|lower)s?(?: [a-z]+){{0,4}} by|(?:fall|drop)s?(?: by)?) {HEDGE}?$")
+_RISES = re.compile(
+    rf"\b(?:(?:raise|lift|increase)s?(?: [a-z]+){{0,4}} by|(?:rise|grow)s?(?: by)?) {HEDGE}?$"
+)
+
+
+def way(before: str, after: str) -> str | None:
+    """Which way the words round a percentage say that it runs."""
+    if _LESS.match(after) or _FALLS.search(before[-60:]):
+        return "less"
+    return "more" if _MORE.match(after) or _RISES.search(before[-60:]) else None
 
 
 def stems(text: str) -> frozenset[str]:

@@ -13,7 +13,9 @@ ONCE = (0.0,)
 _HUNDREDTHS = re.compile(
     r"(?P<money>[cp]|[ -](?:cents?|pence))\b|[ -](?:(?:percentage[ -])?points?|pp|pts)\b"
 )
-_OVER = re.compile(rf"(?: in total)? (?:over|across) (\d\d?|{NUMBER}) (year|month)s\b")
+_OVER = re.compile(
+    rf"(?: in total)? (?:over|across) (?:the |all )?(?:whole |full )?(\d\d?|{NUMBER}) (year|month)s\b"
+)
 _CALLED = re.compile(
     r"((?:[a-z-]+ ){0,2}[a-z-]+)(?: (?:is|are|was|of|at|in|(?:take|cost|pay|cover|offer)s?)|:)"
     r"(?: about| only| just)? [a-z]?$"
@@ -73,7 +75,7 @@ def declared(value: float, unit: str | None, name: str, topic: str = "") -> Quan
     money = read(f"{sign[1]}1{sign[3] or ''}" if sign[1] else f"1 {sign[2]}")[0] if sign else None
     percent = unit.lower().startswith(("%", "percent", "per cent"))
     currency, scale = (money.currency, money.value) if money else ("", 1)
-    after = unit.lower().lstrip("%$€£¥₹ ")
+    after = re.sub(r"^(?:[a-z]{0,2}[$€£¥₹]|%) *", "", unit.lower())
     quantity = _described(value * scale, currency, percent, f" {after}")
     return quantity._replace(
         name=stems(name[:100]), topic=stems(f"{name[:100]} {unit} {topic[:500]}"), text=show(value, unit)

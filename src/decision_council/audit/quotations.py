@@ -106,7 +106,8 @@ def _implied(case: Case, text: str) -> Iterable[tuple[str, str | None]]:
             r"\b(?:[Yy]our|[Tt]he) \w+ (?:says|reads|states|promises),? $", before
         )
         script = proposes(before.lower(), "") or re.search(r"\b(?:to|tell\w*) \w+ $", before)
-        if cited and match[0].count(" ") > 1 and not script:
+        owned = any(re.search(rf"{re.escape(case.names[seat])}['’]s ", before) for seat in seats)
+        if cited and match[0].count(" ") > 1 and (owned or not script):
             yield match[0][1:-1], next(iter(seats), None)
 
 

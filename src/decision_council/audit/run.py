@@ -108,6 +108,9 @@ def _written(worked: list[Working], deciding: list[Sentence], sheet: Sheet) -> C
 
 
 def _claims(case: Case) -> Checks:
+    if case.fatal_ignored:
+        message = "The red team found a fatal flaw in the draft, and the chair left its advice unchanged."
+        yield Finding(kind="claim", message=message, failed=False, deciding=True)
     for claim in case.refuted_claims:
         message = f"The verdict rests on “{brief(claim, 200)}”, which the fact-check found false."
         yield Finding(kind="claim", message=message, failed=True, deciding=True)

@@ -1,20 +1,15 @@
 """Working that a chair may do in its head, and whether it can explain a figure or would fit any."""
 
 import math
-import re
 from collections.abc import Iterator
 from itertools import groupby, permutations, product
 
+from decision_council.audit import grammar
 from decision_council.audit.mention import Mention
 from decision_council.audit.quantity import ONCE, Quantity
 from decision_council.audit.rounding import digits, hedge, says
 
 MAX_OPERANDS = 24
-
-_LESS = re.compile(r" (?:less|lower|cheaper|fewer|below|smaller|off|(?:pay |price )?(?:cut|drop|discount))\b")
-_MORE = re.compile(
-    r" (?:more|higher|dearer|above|larger|bigger|(?:pay |price )?(?:rise|raise|increase|jump))\b"
-)
 
 
 def one_step(operands: list[Quantity]) -> list[Quantity]:
@@ -43,16 +38,11 @@ def two_steps(operands: list[Quantity]) -> list[Quantity]:
     ]
 
 
-def way(mention: Mention) -> str | None:
-    """Which way the words after a percentage say that it runs."""
-    return "less" if _LESS.match(mention.after) else "more" if _MORE.match(mention.after) else None
-
-
 def luck(made: list[Quantity], mention: Mention) -> float:
     """How many of these would fit such a figure by chance alone. Infinite if none fits this one."""
     target, figure = mention.quantity, mention.figure
     # From 400 to 300 is 25% less and never 33% less.
-    wrong_way = {"less": "more", "more": "less"}.get(way(mention) or "")
+    wrong_way = {"less": "more", "more": "less"}.get(grammar.way(mention.before, mention.after) or "")
     sizes = (abs(value) for q in made if q.text != wrong_way for value in q.written_as(target)[:1])
     values = {float(f"{size:.6g}") for size in sizes if target.value / 2 < size < target.value * 2}
     # With no "about", a figure must fit to its last digit.

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 
+from decision_council.audit import grammar
 from decision_council.audit.expression import Unworkable, parse
-from decision_council.audit.prose import Sentence, Working
+from decision_council.audit.prose import Sentence, Working, amounts
 from decision_council.audit.rounding import HEDGE
 from decision_council.audit.units import measure, period_factors
 from decision_council.protocol.figures import Figure
@@ -51,6 +52,7 @@ def workings(sentence: Sentence) -> Iterator[Working]:
     yield from _equations(sentence)
     figures = sentence.figures
     yield from filter(None, (_doubling(sentence, old, new) for old, new in pairwise(figures)))
+    yield from _wrong_base(sentence)
     for first, second, third in zip(figures, figures[1:], figures[2:], strict=False):
         for check in (_change_after, _change_before, _change_between, _share, _multiple):
             if working := check(sentence, first, second, third):
@@ -207,6 +209,28 @@ def _change_between(sentence: Sentence, old: Figure, rate: Figure, new: Figure) 
         return None
     how = f"{old.text} {'plus' if up else 'less'} {rate.text}"
     return Working("percentage", sentence, new, how, (old.value * (1 + _plain(rate) * (1 if up else -1)),))
+
+
+def _wrong_base(sentence: Sentence) -> Iterator[Working]:
+    """€690 is 28% dearer than €540. 22% is how much cheaper the other is, and 78% is their ratio."""
+    sizes = [figure for figure in amounts(sentence) if not figure.percent and figure.value]
+    for claim in (figure for figure in sentence.figures if figure.percent and len(sizes) <= 4):
+        if not (way := grammar.way(sentence.before(claim), sentence.after(claim))):
+            continue
+        changes = {}
+        for pair in combinations(sizes, 2):
+            low, high = sorted(pair, key=lambda figure: figure.value)
+            if low.currency == high.currency and measure(sentence, low) == measure(sentence, high):
+                old, new = (high, low) if way == "less" else (low, high)
+                gap = high.value - low.value
+                changes[f"the change from {old.text} to {new.text}"] = (
+                    gap / old.value,
+                    (gap / new.value, new.value / old.value),
+                )
+        if not any(sentence.says(claim, right) for right, _ in changes.values()):
+            for how, (right, slips) in changes.items():
+                if any(abs(slip * 100 - claim.value) <= 0.5 for slip in slips):
+                    yield Working("percentage", sentence, claim, how, (right,), sure=False)
 
 
 def _doubling(sentence: Sentence, old: Figure, new: Figure) -> Working | None:

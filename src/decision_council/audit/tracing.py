@@ -146,7 +146,11 @@ class _Trace:
             mention.definite or mine.kind in ("", "time") or mine.name & grammar.stems(mention.before[-40:])
         )
         sums = [q.kind for q in near if q.kind != "share" and q.value > 12]
-        compares = mention.figure.percent and steps.way(mention) and len(sums) > len(set(sums))
+        compares = (
+            mention.figure.percent
+            and grammar.way(mention.before, mention.after)
+            and len(sums) > len(set(sums))
+        )
         referred = mention.before.endswith(("your ", "their ")) or (
             mention.definite and self._misread(mention)
         )

@@ -106,8 +106,22 @@ def lost(source: str, kept: str) -> list[str]:
     figures = read(kept)
     have = {_key(v) for figure in figures for v in figure.values}
     have |= {float(n) for figure in figures if " " in figure.text for n in re.findall(r"\d+", figure.text)}
-    gone = (f for f in read(source) if _matters(f, source) and have.isdisjoint(map(_key, f.values)))
-    return list(dict.fromkeys(figure.text for figure in gone))
+    asked = [figure for figure in read(source) if _matters(figure, source)]
+    spellings: dict[float, set[tuple[bool, str]]] = {}
+    for figure in figures:
+        spellings.setdefault(_key(figure.value), set()).add((figure.percent, figure.currency))
+    bare = {_key(figure.value) for figure in asked if not figure.percent}
+
+    def gone(figure: Figure) -> bool:
+        alike = spellings.get(_key(figure.value), set())
+        # "15 staff" does not also keep "15% churn", nor does $40,000 keep €40,000.
+        if figure.percent and _key(figure.value) in bare and not any(percent for percent, _ in alike):
+            return _key(figure.value / 100) not in have
+        if figure.currency and alike and all(sign not in ("", figure.currency) for _, sign in alike):
+            return True
+        return have.isdisjoint(map(_key, figure.values))
+
+    return list(dict.fromkeys(figure.text for figure in asked if gone(figure)))
 
 
 def _key(value: float) -> float:
