@@ -28,7 +28,10 @@ _SILENT = (
     r"(?! (?:\w+n['’]t|\w+ (?:not|no|absent|missing|silent)|never|failed|missed|timed|dropped|was|is|as)\b)"
 )
 _SPEAKS = rf"{_VOTES}|{_LEANS}|argue[sd]?|warn(?:s|ed)?|note[sd]?|flag(?:s|ged)?|raised|found|sees?|saw"
-_DISSENTS = r"(?:dissent(?:s|ed)?|disagree[sd]?|was outvoted)(?! (?:on|about|that|over|with|only)\b)"
+_DISSENTS = (
+    r"(?:dissent(?:s|ed)?|disagree[sd]?|was outvoted|voted against(?: it| this)?(?=[,.;]| because)"
+    r"|did not (?:choose|back|support) (?:it|this)\b)(?! (?:on|about|that|over|with|only)\b)"
+)
 _LONE = r"(?:(?:lone|only|sole|one) (?:dissent\w*|vote against)|dissenter|hold-?out)"
 _ONLY = re.compile(rf"^ (?:was|is) the (?:only|sole|lone) (?:{_SEATS}|one|seat|voice) (who|that|to)\b")
 _ALSO = r"(?: (?:who answered|that answered|[a-z]+ly|also|still|too|all|both|alone)\b){0,3}"
@@ -39,7 +42,8 @@ _COUNT = re.compile(
     re.IGNORECASE,
 )
 _TALLY = re.compile(
-    rf"(?<![\d$.,–-])\b({_N})(?:[-–]| to |-to-)({_N})(?:[-–]({_N}))?\b(?![-–%]|[.,]\d)", re.IGNORECASE
+    rf"(?<![\d$.,–-])\b({_N})(?:[-–]| (?:votes )?to |-to-)({_N})(?:[-–]({_N}))?\b(?![-–%]|[.,]\d)",
+    re.IGNORECASE,
 )
 _NOBODY = rf"(?:no|not one|not a single|none of the(?: {_N})?) {_SEATS}|no(?:body| one) on the council"
 _UNANIMOUS = re.compile(
@@ -177,7 +181,9 @@ def _unanimity(case: Case, text: str) -> Problems:
         # "Unanimously flagged churn" is about a point; "unanimously backs it" and "is unanimous" are not.
         whole = match["quiet"] or match[0].lower().endswith(("ous", "ity"))
         on_the_choice = on_a_point and (stance := _stance(case, f" agree{rest}")) and stance.plain
-        if (on_a_point and not on_the_choice) or (
+        # Advice in other words than the option's may be a shared point, so the vote is only set beside it.
+        advice = re.match(r" that (?:you|we) (?:should|must)\b(?! not)", rest)
+        if (on_a_point and not (on_the_choice or advice)) or (
             not whole and re.match(" [a-z]", rest) and not _stance(case, rest)
         ):
             continue
@@ -185,7 +191,7 @@ def _unanimity(case: Case, text: str) -> Problems:
         yield (
             None
             if any(len(_blocs(votes)) == 1 for votes in rounds)
-            else _vote(case, match[0], sure=not match["quiet"])
+            else _vote(case, match[0], sure=not match["quiet"] and bool(on_the_choice or not on_a_point))
         )
 
 
@@ -240,7 +246,7 @@ def _is_tally(match: re.Match[str]) -> bool:
     led = re.search(
         r"\b(?:split|voted?|divided|majority|council|panel|advis[oe]rs)(?: was| is| of| went)? \(?$", before
     )
-    named = re.match(r" (?:split|vote|majority)", after)
+    named = re.match(r" (?:split|vote|majority)", after) or " votes " in match[0]
     return bool(
         (led or named) and not _OUTSIDERS.search(before[-30:] + after[:20]) and "equity" not in before
     )
@@ -269,7 +275,9 @@ def _named(case: Case, text: str) -> Problems:
             lone = lone or re.match(
                 rf"(?:,| was| is| cast) the (?:lone |only |sole )?{_LONE}(?! on| about)", rest
             )
-            dissents = lone or re.match(rf"{_ALSO} {_DISSENTS}", rest)
+            against = re.match(rf"{_ALSO} voted against ([^.,;:]*)", rest)
+            opposed = against and _option(case, against[1]) == case.verdict.choice
+            dissents = lone or opposed or re.match(rf"{_ALSO} {_DISSENTS}", rest)
             alone = lone or rest.startswith(" alone") or re.search(r"\bonly (?:the )?$", before)
             stance, chose = _stance(case, rest), {case.votes.get(seat), case.first_votes.get(seat)} - {None}
             if seat not in case.votes:

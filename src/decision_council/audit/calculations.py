@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from decision_council.audit import quantity
+from decision_council.audit import periods, quantity
 from decision_council.audit.break_even import compared, sides, wins
 from decision_council.audit.expression import Unworkable
 from decision_council.audit.findings import Finding
@@ -76,6 +76,12 @@ def checks(verdict: Verdict, sheet: Sheet, deciding: list[Sentence], known: Know
     }
     decides = sheet.behind(shown | set(compared(verdict, sheet) or ()))
     yield from (_result(*row, deciding=at in decides) for at, row in enumerate(worked))
+    for at, row in enumerate(sheet.rows):
+        if problem := periods.mixed(sheet, row):
+            subject = f"{show(row.calculation.result)} for {brief(row.calculation.name, 60) or 'a sum'}"
+            yield Finding(
+                kind="unit", message=f"The result {subject} {problem}.", failed=False, deciding=at in decides
+            )
     deciding_inputs = sheet.inputs(decides)
     for item in sheet.inputs():
         if item.origin != "assumption":
@@ -112,7 +118,13 @@ def _origin(item: Input, sheet: Sheet, known: Known, deciding: bool) -> Finding 
     # A table may keep its percent sign in the heading, $0.24 be given in cents, and 7,200 W in kW.
     forms += [value * 100] * (is_percent(item.unit) or value < 1)
     forms += [value / 1000] * (value % 1000 != 0)
-    if value in CONSTANTS or any(map(known.has_value, forms)):
+    measured = quantity.declared(value, item.unit, item.name)
+    converted = any(
+        rounds_to(given.value * given.size / measured.size, value)
+        for given in known.quantities
+        if given.kind == measured.kind and given.size != measured.size
+    )
+    if value in CONSTANTS or converted or any(map(known.has_value, forms)):
         return None
     where = "the brief" if item.origin == "brief" else "a source"
     shown = show(value * sheet.display_scale(item), "%" if is_percent(item.unit) else None)

@@ -79,7 +79,7 @@ def checks(case: Case, sentences: list[Sentence], given: list[Sentence]) -> Chec
         problems = [*map(_calendar, dates), *_counted(sentence, dates, case.today)]
         problems += _countdowns(sentence, dates, case.today)
         yield from (_finding(problem, sentence.deciding) for problem in problems)
-        reckoned = dict(_reckoned(sentence, dates, stated, lengths))
+        reckoned = dict(_reckoned(sentence, dates, stated, lengths, case.today))
         yield from reckoned.values()
         strange = [when.match.span() for when in dates if stated.isdisjoint(when.days)]
         strange = [span for span in strange if span not in reckoned]
@@ -144,18 +144,20 @@ def _lengths(sentence: Sentence) -> list[tuple[Figure, str]]:
 
 
 def _reckoned(
-    sentence: Sentence, dates: list[Written], stated: set[date], given: set[tuple[float, str]]
+    sentence: Sentence, dates: list[Written], stated: set[date], given: set[tuple[float, str]], today: date
 ) -> Iterator[tuple[tuple[int, int], Finding | None]]:
     """A new date in a sentence that holds a length of time which the user gave, and so is reckoned from it."""
     lengths = [(figure, unit) for figure, unit in _lengths(sentence) if (figure.value, unit) in given]
     named = [min(when.days) for when in dates if stated.intersection(when.days)]
+    named += [today] * bool(re.search(r"\btoday\b", sentence.text))
     for when in dates if len(lengths) == 1 else ():
         if not when.days or when.days[0] in stated:
             continue
         (figure, unit), day = lengths[0], when.days[0]
         length, leeway = round(figure.value * _DAYS[unit][0]), _DAYS[unit][1]
         gaps = {base: (day - base).days for base in named or sorted(stated)[:MAX_DATES]}
-        if any(abs(abs(gap) - length) <= leeway for gap in gaps.values()):
+        others = [(day - other.days[0]).days for other in dates if other.days]
+        if any(abs(abs(gap) - length) <= leeway for gap in (*gaps.values(), *others)):
             yield when.match.span(), None
         elif len(gaps) == 1 and figure.start < when.match.start():
             ((base, gap),), before = gaps.items(), sentence.text[: when.match.start()].lower()
@@ -163,8 +165,8 @@ def _reckoned(
             if gap < 0:
                 wrong = -gap < length and "notice" in before
             else:
-                wrong = re.search(r"(?:until|to) $" if gap > length else r"(?:until|to|by|on) $", before)
-                wrong = wrong and not grammar.proposes(before, "")
+                ends = re.search(r"(?:until|to) $" if gap > length else r"(?:until|to|by|on) $", before)
+                wrong = bool(ends) and not grammar.proposes(before, "")
             if wrong:
                 way, due = (
                     ("before", base - timedelta(length)) if gap < 0 else ("from", base + timedelta(length))
@@ -206,7 +208,9 @@ def _counted(sentence: Sentence, dates: list[Written], today: date) -> list[str 
             d for d in dates if d.match.start() >= end and _ARRIVES.fullmatch(text, end, d.match.start())
         ]
         ahead = [
-            d for d in dates if re.fullmatch(r",? \(?(?:is |which is )?", text[d.match.end() : figure.start])
+            d
+            for d in dates
+            if re.fullmatch(r",? \(?(?:is |which is )?(?:only |just )?", text[d.match.end() : figure.start])
         ]
         length, leeway = _DAYS[span["unit"]]
         start = base.days[0] if base else today

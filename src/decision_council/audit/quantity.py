@@ -110,6 +110,8 @@ def _per(after: str, kind: str) -> tuple[float, ...]:
         return ONCE
     if kind == "money" and (over := _OVER.match(after)):
         return (a_year(over[2])[0] / (read(over[1])[0].value or 1),)
+    if kind == "money" and (past := re.match(r" last (year|month)\b", after)):
+        return a_year(past[1])
     period = PERIOD.match(after)
     # Not "$500 within a month", "5% a year ago" or "600 annual plans".
     if not period or re.search(r" (?:within|after|for|in|over|than|and|or|on) (?:a|each|every) ", period[0]):
