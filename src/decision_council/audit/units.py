@@ -108,7 +108,9 @@ def _rate(sentence: Sentence, old: Figure, new: Figure) -> Working | None:
     periods = _restated(sentence, old, new, PERIOD)
     if not periods or _a_year(periods[0]) == _a_year(periods[1]):
         return None
-    if measure(sentence, old) != measure(sentence, new):
+    # "$800 per washer each year" is shared out as well as restated.
+    each = [re.findall(r"^ (?:per|an?|each) (\w+) \w+ ", period[0]) for period in periods]
+    if measure(sentence, old) != measure(sentence, new) or each[0] != each[1]:
         return None
     factors = [a / b for a in _a_year(periods[0]) for b in _a_year(periods[1])]
     answers = [value * factor / (100 if old.percent else 1) for value in old.readings for factor in factors]
