@@ -2,6 +2,7 @@
 
 import io
 import time
+import warnings
 
 from decision_council.research.fetch import Page
 
@@ -29,6 +30,7 @@ def _decode(page: Page) -> str:
 
 
 def _html_text(html: str) -> str:
+    warnings.filterwarnings("ignore", message="SOCKS support")  # it concerns a downloader that we do not use
     import trafilatura
 
     # The whole page, since main-text extraction drops the price tables and footnotes that get quoted.

@@ -4,6 +4,7 @@ import asyncio
 import signal
 from contextlib import aclosing, closing
 from datetime import timedelta
+from importlib.metadata import version
 
 from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRunner, Worker
 
@@ -26,6 +27,8 @@ async def work_until(stop: asyncio.Event, engine: Engine, router: Router, calls:
         worker = Worker(
             await temporal.check(),
             task_queue=temporal.queue,
+            # Without one the SDK hashes every loaded module, which can block the loop for seconds.
+            build_id=version("decision-council"),
             workflows=[Council],
             activities=[doing.work, doing.perform, doing.report],
             # The sandbox would import the package anew for every run, to guard a workflow that does no I/O.
