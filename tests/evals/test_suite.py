@@ -28,7 +28,7 @@ def test_options_and_true_or_false(workspace, encoding):
     [
         ("{", "not JSON"),
         ("[1]", "one object a line"),
-        pytest.param("[" * 100_000, "recursion", id="nested"),
+        pytest.param("[" * 100_000, "nested too deeply", id="nested"),
         ('{"answer": true}', "question is missing"),
         ('{"question": "Q", "answer": "A"}', '"options" is needed'),
         ('{"question": "Q", "answer": true, "answer": false}', "given twice"),

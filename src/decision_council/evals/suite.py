@@ -50,7 +50,9 @@ def _item(line: str, number: int) -> Item:
         row = json.loads(line, object_pairs_hook=_fields)
     except json.JSONDecodeError as error:
         raise InputError(f"not JSON ({error.msg}, column {error.colno}). Write one object a line.") from None
-    except (RecursionError, ValueError) as error:
+    except RecursionError:
+        raise InputError("it is nested too deeply.") from None
+    except ValueError as error:
         raise InputError(str(error)) from None
     if not isinstance(row, dict):
         raise InputError('expected one object a line, with "question" and "answer".')

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from hashlib import sha256
-from os.path import commonprefix
+from itertools import takewhile
 
 from decision_council.protocol.events import Event, GaveUp, Issued
 from decision_council.protocol.gaps import label
@@ -50,8 +50,9 @@ def _shortfall(record: Record, current: Round) -> Blocked | None:
 
 def _seal(record: Record, name: str, issued: Issued) -> Issued:
     """Names the calls, and stores once the start that their packets share."""
-    common = commonprefix([call.text for call in issued.calls]) if len(issued.calls) > 1 else ""  # noqa: RUF071
-    shared = common[: common.rfind("\n") + 1]
+    packets = [call.text.split("\n")[:-1] for call in issued.calls] if len(issued.calls) > 1 else []
+    alike = takewhile(lambda lines: len(set(lines)) == 1, zip(*packets, strict=False))
+    shared = "".join(f"{lines[0]}\n" for lines in alike)
     calls = tuple(
         call.model_copy(update={"id": call_id(record, call.role, place), "text": call.text[len(shared) :]})
         for place, call in enumerate(issued.calls)
