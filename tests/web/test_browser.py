@@ -52,10 +52,14 @@ def visit(chromium):
 
 def see(page, text):
     page.get_by_text(text).filter(visible=True).first.wait_for()
+    page.wait_for_load_state()
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    button = page.get_by_role("button", name=name, exact=True)
+    button.wait_for()
+    page.wait_for_load_state()  # a button shows before the script that sends its form has loaded
+    button.click()
 
 
 def accessible(page):
