@@ -4,6 +4,7 @@ from decision_council.audit import audit
 from decision_council.audit.case import Case
 from decision_council.audit.findings import Audit
 from decision_council.protocol import briefing, claims, panel
+from decision_council.protocol.base import EARLIER_VERDICT
 from decision_council.protocol.events import Closed
 from decision_council.protocol.materials import as_text
 from decision_council.protocol.record import Record, Task
@@ -38,7 +39,7 @@ def _given(record: Record) -> list[str]:
     if record.approved and spec.approve_brief:
         words.append(briefing.brief_text(record.approved))
     # A saved verdict is the council's own word, and its audit cannot be read back from the file.
-    notes = [file for file in spec.notes if not (file.note or "").startswith("an earlier verdict")]
+    notes = [file for file in spec.notes if not (file.note or "").startswith(EARLIER_VERDICT)]
     return words + [file.text for file in (*spec.attachments, *notes) if file.name not in spec.doubted]
 
 

@@ -16,7 +16,7 @@ from decision_council.context.attachments import printable, read_path
 from decision_council.context.walk import walk
 from decision_council.context.words import terms
 from decision_council.errors import InputError
-from decision_council.protocol.base import Attachment
+from decision_council.protocol.base import EARLIER_VERDICT, Attachment
 
 MAX_FILES = 4
 MAX_CHARACTERS = 8_000
@@ -181,7 +181,7 @@ def _ruling(source: Source) -> list[int]:
 def _excerpt(source: Source, order: list[int], room: int) -> Attachment:
     file = source.file
     verdict = VERDICT.fullmatch(file.name.casefold()) or RECORD.match(file.text)
-    notes = ["an earlier verdict" if verdict else None, file.note]
+    notes = [EARLIER_VERDICT if verdict else None, file.note]
     # A general notes file covers many matters, and only those asked about should leave the machine.
     one_matter = source.named or verdict or source.title or len(order) == len(source.passages)
     text = file.text

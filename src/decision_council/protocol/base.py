@@ -12,6 +12,7 @@ Isolation = Literal["separate", "shared", "unverified"]
 Status = Literal["complete", "partial", "incomplete", "simulated", "running", "waiting"]
 
 OTHER = "other"  # always the last option; two of them are not agreement
+EARLIER_VERDICT = "an earlier verdict"  # opens the note of a scanned file that the council wrote
 
 
 class Frozen(BaseModel):

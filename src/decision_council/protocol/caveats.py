@@ -27,19 +27,19 @@ def _stand_ins(record: Record) -> list[str]:
 
 
 def _judged_itself(record: Record) -> bool:
-    authors = {task.call.seat: task.accepted.model for task in record.returned("answer") if task.accepted}
-    return any(
-        model and model == review.accepted.model and seat not in panel.own_seats(record, review)
-        for review in record.returned("review")
-        if review.accepted
-        for seat, model in authors.items()
-    )
+    authors = panel.models(record)
+    for review in record.returned("review"):
+        model = review.accepted.model if review.accepted else None
+        own = {seat for seat, author in authors.items() if model and author == model}
+        if own.difference(panel.own_seats(record, review)):
+            return True
+    return False
 
 
 def caveats(record: Record) -> list[str]:
     spec, brief = record.spec, briefing.brief(record)
     accepted = [task.accepted for task in record.tasks() if task.accepted]
-    advisors = [task.accepted.model for task in record.returned("answer") if task.accepted]
+    advisors = list(panel.models(record).values())
     relayed = [attempt for attempt in accepted if attempt.capture != "verified"]
     unpriced = any(attempt.usage and attempt.usage.cost is None for attempt in record.attempts)
     applies = {

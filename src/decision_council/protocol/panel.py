@@ -70,14 +70,16 @@ def letters(record: Record) -> dict[str, str]:
     return {seat: letter for letter, seat in letter_map(record.spec.seed, seats(record), answered).items()}
 
 
+def models(record: Record) -> dict[str, str | None]:
+    """Seat to the model that really answered, since `resume` may have changed the planned ones."""
+    return {task.call.seat or "": task.accepted.model for task in record.returned("answer") if task.accepted}
+
+
 def own_seats(record: Record, review: Task) -> list[str]:
     """The answers that this reviewer may not rank, because it stands for their seat."""
     if record.spec.reviewers == "lens":
         return [review.call.seat or ""]
-    # Read from what really answered, since `resume` may have changed the models since.
-    authors = {
-        task.call.seat or "": task.accepted.model for task in record.returned("answer") if task.accepted
-    }
+    authors = models(record)
     judges = {task.accepted.model for task in record.returned("review") if task.accepted}
     # One stand-in for a failed model must not bring every self-vote back.
     one_each = len(set(authors.values())) >= max(len(authors) - 1, 3) and len(judges) > 1

@@ -134,9 +134,9 @@ def _owed(kinds: Sequence[str], out: Path, record: Record, result: Result) -> li
     """Those of `kinds` that the run has not saved there since it last ended."""
     if result.status in ("running", "waiting"):
         return []
-    since = takewhile(_leaves_ending, reversed(record.events))
+    folder, since = _absolute(out), takewhile(_leaves_ending, reversed(record.events))
     files = [Path(file) for event in since if isinstance(event, ev.Saved) for file in event.files]
-    done = {kind_of(file.name) for file in files if file.parent == _absolute(out)}
+    done = {kind_of(file.name) for file in files if file.parent == folder}
     return [kind for kind in kinds if kind not in done and (kind != "adr" or result.verdict)]
 
 
