@@ -2,7 +2,7 @@
 
 python benchmarks/audit.py [FILE ...]
 
-With no file it scores tests/audit/held_out.toml. The format is described in tests/audit/passages.toml.
+With no file it scores tests/verdict/held_out.toml. The format is described in tests/audit/passages.toml.
 """
 
 import math
@@ -16,12 +16,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from decision_council.audit import audit
-from decision_council.audit.case import Case
-from decision_council.audit.findings import Audit, Finding
 from decision_council.protocol.replies import Verdict
+from decision_council.protocol.verdict import audit
+from decision_council.protocol.verdict.case import Case
+from decision_council.protocol.verdict.findings import Audit, Finding
 
-PASSAGES = Path(__file__).parent.parent / "tests" / "audit"
+PASSAGES = Path(__file__).parent.parent / "tests" / "verdict"
 SEATS = ["contrarian", "first_principles", "expansionist", "outsider", "executor"]
 
 

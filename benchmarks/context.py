@@ -9,13 +9,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.context.files import pdf, write, xlsx
+from tests.inputs.files import pdf, write, xlsx
 
 # A fresh process for each figure, so imports count. VmHWM, unlike ru_maxrss, is not inherited.
 MEASURE = """
 import re, sys, time
 from pathlib import Path
-from decision_council.context import attach, scan
+from decision_council.inputs.files import attach
+from decision_council.inputs.workspace import scan
 path, began = Path(sys.argv[1]), time.process_time()
 taken = scan(path, "Should we raise the Pro plan's price?") if path.is_dir() else attach([path], 2_000_000)[0]
 assert taken

@@ -13,7 +13,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from decision_council.engine import Engine
-from decision_council.journal.sqlite import SqliteJournal
+from decision_council.engine.journal.sqlite import SqliteJournal
 from decision_council.protocol.events import Outcome
 from decision_council.protocol.replies import Tripwire
 from tests.fakes import QUESTION, Council

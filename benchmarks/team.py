@@ -17,9 +17,9 @@ from pathlib import Path
 import httpx2
 
 from decision_council.engine import Engine
-from decision_council.journal.postgres import PostgresJournal
+from decision_council.engine.journal.postgres import PostgresJournal
+from decision_council.frontends.team import tokens
 from decision_council.protocol.events import load_event
-from decision_council.team import tokens
 from tests.fakes import respond
 from tests.loopback import Loopback, Reply
 from tests.team.services import Process, database, service

@@ -8,14 +8,14 @@ import asyncio
 import json
 import re
 
-from decision_council import intake
 from decision_council.engine import Engine
-from decision_council.journal import open_journal
+from decision_council.engine.journal import open_journal
+from decision_council.inputs import intake
+from decision_council.inputs.settings import Settings
 from decision_council.models import choice
 from decision_council.models.seam import Response
 from decision_council.protocol.base import Usage
 from decision_council.runner import drive
-from decision_council.settings import Settings
 from tests.loopback import Reply
 
 QUESTION = "Should we raise Pro from $29 to $49? We have 1200 subscribers."

@@ -8,20 +8,20 @@ from typing import get_args
 from typer.main import get_command
 
 import decision_council
-from decision_council.agents.server import Server
-from decision_council.agents.steps import Receipt, Step
-from decision_council.agents.tools import Tools
 from decision_council.api import Options
-from decision_council.cli import app
-from decision_council.costs import Estimate
-from decision_council.decisions import Reminder, TrackRecord
 from decision_council.engine import Engine
-from decision_council.journal.sqlite import SqliteJournal
-from decision_council.journal.summary import Listing
+from decision_council.engine.journal.sqlite import SqliteJournal
+from decision_council.engine.journal.summary import Listing
+from decision_council.frontends.cli import app
+from decision_council.frontends.mcp.server import Server
+from decision_council.frontends.mcp.tools import Tools
+from decision_council.frontends.steps.steps import Receipt, Step
+from decision_council.frontends.web import create_app
+from decision_council.inputs.settings import Settings
 from decision_council.protocol.events import Event
 from decision_council.runner.background import Background
-from decision_council.settings import Settings
-from decision_council.web import create_app
+from decision_council.service.costs import Estimate
+from decision_council.service.decisions import Reminder, TrackRecord
 
 ROOT = Path(__file__).parent.parent
 PINNED, REFERENCE = ROOT / "tests/surface.txt", ROOT / "docs/cli.md"

@@ -2,8 +2,10 @@ from collections import Counter
 
 import pytest
 
-from decision_council import costs
 from decision_council.protocol.base import Usage
+from decision_council.protocol.text import dollars
+from decision_council.runner import budget
+from decision_council.service import costs
 from tests import fakes
 
 
@@ -46,9 +48,9 @@ def test_replies_without_token_counts_still_count_towards_the_limit():
     ]
     uncounted = type(record)(record.run, events)
     uncounted.spec = fakes.spec(models=["openai:gpt-4o"], max_cost=0.01)
-    assert "passes the limit of $0.01" in costs.overrun(uncounted, [], [])
+    assert "passes the limit of $0.01" in budget.overrun(uncounted, [], [])
 
 
 def test_a_small_cost_is_never_shown_as_nothing():
-    shown = [costs.dollars(amount) for amount in (None, 0, 0.00001, 0.00123, 1234.5)]
+    shown = [dollars(amount) for amount in (None, 0, 0.00001, 0.00123, 1234.5)]
     assert shown == ["unknown", "$0.00", "under $0.0001", "$0.0012", "$1,234.50"]

@@ -6,11 +6,11 @@ import pytest
 from icalendar import Calendar
 from typer.testing import CliRunner
 
-from decision_council import followups
-from decision_council.cli import app, output
-from decision_council.decisions import calendar, due, record_outcome, track_record
-from decision_council.decisions.outcomes import Unmatched, settle
 from decision_council.errors import Conflict, InputError
+from decision_council.frontends.cli import app, output
+from decision_council.service import followups
+from decision_council.service.decisions import calendar, due, record_outcome, track_record
+from decision_council.service.decisions.outcomes import Unmatched, settle
 from tests.fakes import KEEP, RAISE, Council
 
 TODAY = date.today()

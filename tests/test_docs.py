@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pytest
 
-from decision_council import settings
+from decision_council.inputs import settings
 from tests.cli.harness import council, serve
 from tests.surface import ROOT, commands
 

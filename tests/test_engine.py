@@ -6,11 +6,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from decision_council.assemble import summarise
-from decision_council.decisions import record_outcome
 from decision_council.engine import Engine, judge, now
+from decision_council.engine.assemble import summarise
+from decision_council.engine.journal import open_journal
 from decision_council.errors import Conflict, NotFound
-from decision_council.journal import open_journal
 from decision_council.models.seam import ModelError
 from decision_council.protocol import rounds
 from decision_council.protocol.base import Attachment
@@ -18,6 +17,7 @@ from decision_council.protocol.events import Attempt, Resumed
 from decision_council.protocol.planner import plan
 from decision_council.protocol.record import Record
 from decision_council.runner import drive
+from decision_council.service.decisions import record_outcome
 from tests.fakes import Council, FakeRouter, lens_of, scripted, spec
 
 PROPERTY = settings(derandomize=True, max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
@@ -180,8 +180,8 @@ def test_a_run_keeps_its_depth_when_its_models_change():
 def test_a_finished_run_outlives_new_rounds_and_new_checks(monkeypatch):
     council = Council()
     before = council.result
-    monkeypatch.setattr(rounds, "COUNCIL", (*rounds.COUNCIL, rounds.Round(rounds.solo)))
-    monkeypatch.setattr("decision_council.ruling.audit", None)
+    monkeypatch.setattr(rounds, "COUNCIL", (*rounds.COUNCIL, rounds.Round("solo", rounds.solo, lambda _: [])))
+    monkeypatch.setattr("decision_council.protocol.verdict.closing.audit", None)
     assert council.drive() == before
 
 

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from decision_council.errors import Conflict
-from decision_council.followups import follow_up
 from decision_council.models.seam import ModelError
 from decision_council.runner import drive
+from decision_council.service.followups import follow_up
 from tests.fakes import KEEP, RAISE, Council, FakeRouter
 
 

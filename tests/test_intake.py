@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from decision_council import intake, paths
 from decision_council.errors import InputError, TooLarge
-from decision_council.settings import Settings
+from decision_council.inputs import intake, paths
+from decision_council.inputs.settings import Settings
 from tests import fakes
 
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from decision_council import paths, settings
 from decision_council.errors import InputError
-from decision_council.settings import Settings, load
+from decision_council.inputs import paths, settings
+from decision_council.inputs.settings import Settings, load
 
 DOCS = Path(__file__).parents[1] / "docs/settings.md"
 

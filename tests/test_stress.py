@@ -6,12 +6,13 @@ import signal
 import pytest
 from typer.testing import CliRunner
 
-from decision_council import costs, followups, reports, stress
-from decision_council.cli import app, running
+from decision_council import reports
 from decision_council.errors import Conflict, InputError
+from decision_council.frontends.cli import app, running
 from decision_council.models.seam import ModelError
 from decision_council.protocol.spec import Setup
-from decision_council.runner import drive
+from decision_council.runner import budget, drive
+from decision_council.service import followups, stress
 from tests.fakes import KEEP, RAISE, Council, FakeRouter, lens_of
 
 
@@ -220,7 +221,7 @@ def test_the_cost_limit_covers_the_whole_test(monkeypatch):
         return council.record.spec.setup.model_copy(update={"max_cost": limit})
 
     # The fake bills $0.01 a call, twice this estimate.
-    monkeypatch.setattr(costs, "price", lambda *_: 0.005)
+    monkeypatch.setattr(budget, "price", lambda *_: 0.005)
     with pytest.raises(InputError, match="over the limit"):
         stressed(council, setup=limited(0.05))
     assert not stress.plan(council.engine, council.run).resumed

@@ -13,10 +13,10 @@ import uvicorn
 from playwright.sync_api import sync_playwright
 
 from decision_council.engine import Engine
-from decision_council.journal.sqlite import SqliteJournal
+from decision_council.engine.journal.sqlite import SqliteJournal
+from decision_council.frontends.web import create_app
+from decision_council.inputs.settings import Settings
 from decision_council.runner.background import Background
-from decision_council.settings import Settings
-from decision_council.web import create_app
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from decision_council.errors import CouncilError, InputError
 
 if TYPE_CHECKING:
     from decision_council.api import aconvene, convene
-    from decision_council.result import Result
+    from decision_council.engine.result import Result
 
 __all__ = ["CouncilError", "InputError", "Result", "aconvene", "convene"]
 

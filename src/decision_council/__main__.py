@@ -1,3 +1,3 @@
-from decision_council.cli import main
+from decision_council.frontends.cli import main
 
 main()

@@ -9,15 +9,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
-from decision_council import costs, intake, reports, settings
+from decision_council import reports
 from decision_council.engine import Engine
-from decision_council.journal import open_journal
+from decision_council.engine.journal import open_journal
+from decision_council.engine.result import Result
+from decision_council.inputs import intake, settings
 from decision_council.models import choice
 from decision_council.models.router import Router, prepared
 from decision_council.protocol.base import Depth, Switch
 from decision_council.protocol.spec import Spec
-from decision_council.result import Result
-from decision_council.runner import drive
+from decision_council.runner import budget, drive
+from decision_council.service import costs, saving
 
 log = logging.getLogger("decision_council")
 AnyPath = str | PathLike[str]
@@ -69,7 +71,7 @@ def _spec(question: str, given: Options) -> Spec:
         options=[options] if isinstance(options, str) else options,
         files=[Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)],
         workspace=Path.cwd() if given.get("scan") else None,
-        **reports.requested(given.get("save"), given.get("out")),
+        **saving.requested(given.get("save"), given.get("out")),
     )
     choice.check_keys(spec.setup)
     if spec.setup.max_cost is not None:
@@ -109,9 +111,9 @@ async def aconvene(question: str, **options: Unpack[Options]) -> Result:
         engine = shared.engine
         run = await asyncio.to_thread(engine.start, spec)
         await drive(engine, shared.router, run)
-        if costs.uncounted(await asyncio.to_thread(engine.record, run)):
+        if budget.uncounted(await asyncio.to_thread(engine.record, run)):
             log.warning(costs.UNENFORCEABLE)
-        return await asyncio.to_thread(reports.conclude, engine, run)
+        return await asyncio.to_thread(saving.conclude, engine, run)
 
 
 def convene(question: str, **options: Unpack[Options]) -> Result:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from decision_council.cli import app
+from decision_council.frontends.cli import app
 from tests.fakes import QUESTION, scripted
 
 

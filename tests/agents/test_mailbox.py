@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from decision_council import paths
 from decision_council.errors import InputError
+from decision_council.inputs import paths
 from tests.agents.host import council, data, start, work
 
 QUICK = ("--depth", "quick", "--no-frame", "--files")

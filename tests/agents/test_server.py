@@ -7,11 +7,11 @@ from contextlib import aclosing, asynccontextmanager
 import pytest
 from mcp import Client, StdioServerParameters
 
-from decision_council import intake
-from decision_council.agents import server
-from decision_council.agents.tools import Tools
 from decision_council.engine import Engine
-from decision_council.journal import open_journal
+from decision_council.engine.journal import open_journal
+from decision_council.frontends.mcp import server
+from decision_council.frontends.mcp.tools import Tools
+from decision_council.inputs import intake
 from decision_council.runner import background
 from tests.agents.host import reply_to
 from tests.fakes import QUESTION, FakeRouter, respond

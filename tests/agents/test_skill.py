@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from decision_council import paths
-from decision_council.agents import skill
-from decision_council.cli import app
 from decision_council.errors import Conflict, InputError
+from decision_council.frontends.cli import app
+from decision_council.frontends.steps import skill
+from decision_council.inputs import paths
 from decision_council.protocol.lenses import STANDARD, built_in
 from tests.agents.host import council, data
 

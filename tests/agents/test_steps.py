@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from decision_council import paths
 from decision_council.errors import Conflict, InputError, TooLarge
+from decision_council.inputs import paths
 from decision_council.protocol.lenses import STANDARD
 from tests.agents.host import council, data, play, reply_to, start
 from tests.fakes import QUESTION, Council, lens_of

@@ -12,9 +12,9 @@ from unittest.mock import patch
 
 import pytest
 
-from decision_council.cli import main
 from decision_council.engine import Engine
-from decision_council.journal import open_journal
+from decision_council.engine.journal import open_journal
+from decision_council.frontends.cli import main
 from tests import fakes
 from tests.loopback import Loopback
 

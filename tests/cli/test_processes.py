@@ -80,7 +80,7 @@ def test_help_and_history_import_no_provider(serve):
     ask(*QUICK)
     code = """
 import sys
-from decision_council.cli import app
+from decision_council.frontends.cli import app
 for args in (["--help"], ["list"], ["show", "last"]):
     app(args, standalone_mode=False)
 heavy = {"pydantic_ai", "openai", "anthropic", "google.genai", "xllamacpp", "httpx2", "huggingface_hub"}

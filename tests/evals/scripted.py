@@ -4,13 +4,13 @@ import asyncio
 import re
 
 from decision_council.engine import Engine
-from decision_council.evals import design as designs
-from decision_council.evals.arms import evaluate
-from decision_council.evals.driver import Driver
-from decision_council.evals.items import generate
-from decision_council.evals.measures import measure
-from decision_council.journal import open_journal
-from decision_council.settings import Settings
+from decision_council.engine.journal import open_journal
+from decision_council.frontends.evals import design as designs
+from decision_council.frontends.evals.arms import evaluate
+from decision_council.frontends.evals.driver import Driver
+from decision_council.frontends.evals.items import generate
+from decision_council.frontends.evals.measures import measure
+from decision_council.inputs.settings import Settings
 from tests.fakes import FakeRouter
 
 RIGHT = {item.answer for item in generate(24, 0)}

@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
-from decision_council.cli import app
+from decision_council.frontends.cli import app
 from tests.evals.scripted import always_right, choosing
 from tests.fakes import respond
 from tests.loopback import Loopback, Reply
@@ -64,6 +64,6 @@ def test_a_dry_run_sends_and_writes_nothing(server, workspace):
     ],
 )
 def test_bad_input_is_refused_before_any_call(server, monkeypatch, flags, cause):
-    monkeypatch.setattr("decision_council.costs.price", lambda *_: 0.01)
+    monkeypatch.setattr("decision_council.runner.budget.price", lambda *_: 0.01)
     assert cause in str(command(server, *flags).exception)
     assert server.requests == []

@@ -2,8 +2,8 @@ from itertools import count, cycle
 
 import pytest
 
-from decision_council.evals import driver, report
-from decision_council.evals.arms import plurality
+from decision_council.frontends.evals import driver, report
+from decision_council.frontends.evals.arms import plurality
 from decision_council.models.seam import ModelError, Response
 from decision_council.protocol.base import Usage
 from tests.evals.scripted import always_right, choosing, favourite, run
@@ -105,7 +105,7 @@ def test_one_seat_lost_to_the_provider_is_an_outage_too():
 
 
 def test_the_cap_covers_the_whole_evaluation(monkeypatch):
-    monkeypatch.setattr("decision_council.costs.price", lambda *_: 0.01)
+    monkeypatch.setattr("decision_council.runner.budget.price", lambda *_: 0.01)
     found, _, router = run(always_right, size=3, max_cost=0.145)
     assert (found.finished, len(router.requests)) == (1, 14)
     assert "--max-cost" in found.stopped

@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from decision_council.evals.families import FAMILIES
-from decision_council.evals.items import Item, generate
+from decision_council.frontends.evals.families import FAMILIES
+from decision_council.frontends.evals.items import Item, generate
 
 
 def fraud(rate, hit, alarm, loss, profit):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from decision_council.evals.stats import interval
+from decision_council.frontends.evals.stats import interval
 
 
 def simulated(seed, sizes, gain=0.0, spread=0.0):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from decision_council.errors import InputError
-from decision_council.evals.suite import read, spread
+from decision_council.frontends.evals.suite import read, spread
 
 GOOD = '{"id": 7, "question": "Café or bar?", "options": ["Café", "Bar"], "answer": "café", "family": "Food"}'
 

@@ -1,6 +1,6 @@
 import pytest
 
-from decision_council.journal import open_journal
+from decision_council.engine.journal import open_journal
 from tests.team.services import database
 
 

@@ -8,15 +8,15 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from decision_council import stress
 from decision_council.engine import Engine, now
-from decision_council.followups import follow_up
-from decision_council.journal.sql import MIGRATIONS
-from decision_council.journal.sqlite import SqliteJournal
+from decision_council.engine.journal.sql import MIGRATIONS
+from decision_council.engine.journal.sqlite import SqliteJournal
 from decision_council.models.seam import ModelError
 from decision_council.protocol import events as ev
 from decision_council.protocol.base import Attachment
 from decision_council.runner import drive
+from decision_council.service import stress
+from decision_council.service.followups import follow_up
 from tests.fakes import RAISE, Council, FakeRouter, lens_of, spec
 
 RELEASED = Path(__file__).with_name("released")

@@ -8,14 +8,14 @@ from threading import Barrier
 
 import pytest
 
-from decision_council.assemble import summarise
 from decision_council.engine import Engine, judge, now
+from decision_council.engine.assemble import summarise
+from decision_council.engine.journal import open_journal, sql
 from decision_council.errors import Conflict, NotFound, StorageError
-from decision_council.followups import child, parent_of
-from decision_council.journal import open_journal, sql
+from decision_council.frontends.team import identify, tokens
 from decision_council.protocol.events import Attempt, Stopped
 from decision_council.protocol.planner import plan
-from decision_council.team import identify, tokens
+from decision_council.service.followups import child, parent_of
 from tests.fakes import Council, scripted, spec
 from tests.team.services import until
 
@@ -41,7 +41,7 @@ def at_once(action, count=6):
 
 
 def python(code):
-    opening = "from decision_council.journal import open_journal\n"
+    opening = "from decision_council.engine.journal import open_journal\n"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     return subprocess.Popen([sys.executable, "-c", opening + code], text=True, **pipes)
 
@@ -185,7 +185,7 @@ def test_an_upgrade_that_fails_changes_nothing(journal, monkeypatch):
 
 
 def test_several_processes_can_be_first_to_open(place):
-    code = "import decision_council.journal.sqlite; print(flush=True); input(); open_journal().summaries()"
+    code = "import decision_council.engine.journal.sqlite; print(flush=True); input(); open_journal().summaries()"
     with ExitStack() as stack:
         openers = [stack.enter_context(python(code)) for _ in range(4)]
         for opener in openers:

@@ -11,8 +11,8 @@ import pytest
 
 from decision_council import reports
 from decision_council.engine import Engine
-from decision_council.journal.sql import MIGRATIONS
-from decision_council.journal.sqlite import SqliteJournal
+from decision_council.engine.journal.sql import MIGRATIONS
+from decision_council.engine.journal.sqlite import SqliteJournal
 from decision_council.protocol.events import Event
 from decision_council.runner import drive
 from tests.fakes import FakeRouter

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from decision_council.engine import Engine
+from decision_council.engine.journal.sqlite import SqliteJournal
 from decision_council.errors import StorageError
-from decision_council.journal.sqlite import SqliteJournal
 from tests.fakes import spec
 
 

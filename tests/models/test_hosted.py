@@ -14,7 +14,8 @@ from decision_council.models.hosted import Hosted
 from decision_council.models.prices import cost
 from decision_council.models.seam import ModelError, Request
 from decision_council.protocol.base import Usage
-from decision_council.protocol.schemas import ROLES, schema_for
+from decision_council.protocol.roles import ROLES
+from decision_council.protocol.schemas import schema_for
 from tests.loopback import Loopback, Reply
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("error::UserWarning")]

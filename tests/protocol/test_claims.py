@@ -13,7 +13,7 @@ def pages(monkeypatch):
     async def fetch(cited, allow_private):
         return [Citation(url=url, quote=quote, state=url, detail="Seen.") for url, quote in cited]
 
-    monkeypatch.setattr("decision_council.research.check_citations", fetch)
+    monkeypatch.setattr("decision_council.inputs.research.check_citations", fetch)
 
 
 def checked(finding, page, kept=CLAIM, **settings):

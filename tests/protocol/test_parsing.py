@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from decision_council.engine import judge, now
 from decision_council.protocol.events import Attempt, Call
 from decision_council.protocol.parsing import Refused, draft_text, parse
-from decision_council.protocol.schemas import ROLES, schema_for
+from decision_council.protocol.roles import ROLES
+from decision_council.protocol.schemas import schema_for
 from tests.fakes import filled
 
 AMONG = {"options": ["Raise", "Keep", "other"], "seats": ["first_principles"], "letters": ["A", "B", "C"]}

@@ -62,8 +62,10 @@ def deep(monkeypatch):
     async def found(cited, allow_private):
         return [Citation(url=url, quote=quote, state="quoted", detail="Found.") for url, quote in cited]
 
-    monkeypatch.setattr("decision_council.research.check_citations", found)
-    monkeypatch.setattr("decision_council.context.scan", lambda *_: [Attachment(name="n.md", text="NOTE")])
+    monkeypatch.setattr("decision_council.inputs.research.check_citations", found)
+    monkeypatch.setattr(
+        "decision_council.inputs.intake.scan", lambda *_: [Attachment(name="n.md", text="NOTE")]
+    )
 
     def run(**settings):
         fields = {"uploads": [Attachment(name="f.txt", text="FILE")], "workspace": "."}

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from decision_council import reports
-from decision_council.audit.findings import BreakEven, Point
+from decision_council.protocol.verdict.findings import BreakEven, Point
 from decision_council.reports import chart, html, tally
+from decision_council.service import saving
 from tests.reports.councils import council, pricing
 from tests.reports.test_hostile_text import Elements
 
@@ -52,7 +52,7 @@ def test_the_page_is_styled_under_its_policy_and_fits_a_phone(scheme, tmp_path):
     from playwright.sync_api import sync_playwright
 
     run = council(pricing(revise={"first_step": "x" * 300}), depth="deep", reviewers="lens")
-    (file,) = reports.export(run.engine, run.run, ["html"], tmp_path).files
+    (file,) = saving.export(run.engine, run.run, ["html"], tmp_path).files
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, seen = browser.new_page(viewport={"width": 375, "height": 800}, color_scheme=scheme), []

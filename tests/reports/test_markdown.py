@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 from rich.markdown import Markdown
 
+from decision_council.protocol.text import visible
 from decision_council.reports import markdown as md
-from decision_council.text import visible
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [

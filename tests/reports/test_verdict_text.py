@@ -3,9 +3,9 @@ import re
 import pytest
 
 from decision_council import reports
-from decision_council.followups import follow_up
+from decision_council.engine.result import Totals
 from decision_council.protocol import events as ev
-from decision_council.result import Totals
+from decision_council.service.followups import follow_up
 from tests.fakes import KEEP, RAISE, Council, spec
 from tests.reports.councils import ARGUMENT, DRAFT, REASONING, council, pricing
 

@@ -1,6 +1,6 @@
 import pytest
 
-from decision_council.research.addresses import is_public, literal, web_address
+from decision_council.inputs.research.addresses import is_public, literal, web_address
 
 PRIVATE = """127.0.0.1 127.1 2130706433 0x7f.1 0177.0.0.1 127.0.0.1. 0 10.1.2.3 172.16.0.1 192.168.1.1
 169.254.1.1 100.64.0.1 192.0.0.100 198.18.0.1 224.0.0.1 255.255.255.255 :: ::1 fe80::1%eth0 fd00::1 fec0::1

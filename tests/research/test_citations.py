@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
-from decision_council.research import check_citations, citations, fetch, text
+from decision_council.inputs.research import check_citations, citations, fetch, text
 
 QUOTE = "The café plan costs $49 a month"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from decision_council.research.quotes import MAX_GAP, Text, too_short
+from decision_council.inputs.research.quotes import MAX_GAP, Text, too_short
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from decision_council.research import SearchError, search, searxng
+from decision_council.inputs.research import SearchError, search, searxng
 
 HIT = {
     "url": "https://a.test/",

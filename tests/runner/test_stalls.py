@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from decision_council.engine import Engine
-from decision_council.journal import open_journal
+from decision_council.engine.journal import open_journal
 from decision_council.runner import drive, performer, policy
 from tests import fakes
 from tests.cli.harness import PRICED, QUICK, ask, calls, record, when

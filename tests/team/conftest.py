@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from decision_council.engine import Engine
-from decision_council.journal import open_journal
+from decision_council.engine.journal import open_journal
 from tests.team.services import Wire, database, service
 
 

@@ -6,11 +6,12 @@ import traceback
 
 import pytest
 
-from decision_council import paths, team
 from decision_council.engine import Engine
+from decision_council.engine.journal import open_journal
+from decision_council.engine.journal.sqlite import SqliteJournal
 from decision_council.errors import Conflict, InputError, StorageError
-from decision_council.journal import open_journal
-from decision_council.journal.sqlite import SqliteJournal
+from decision_council.frontends import team
+from decision_council.inputs import paths
 from tests.fakes import Council, spec
 from tests.team.services import database, until
 from tests.team.test_setup import council

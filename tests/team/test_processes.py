@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx2
 import pytest
 
-from decision_council import team
-from decision_council.team import tokens
+from decision_council.frontends import team
+from decision_council.frontends.team import tokens
 from tests.fakes import respond
 from tests.loopback import Loopback
 from tests.team.services import Process, until

@@ -7,12 +7,12 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from decision_council import team
-from decision_council.cli import app
 from decision_council.engine import Engine
+from decision_council.engine.journal import open_journal
 from decision_council.errors import InputError
-from decision_council.journal import open_journal
-from decision_council.team.logs import JsonLines
+from decision_council.frontends import team
+from decision_council.frontends.cli import app
+from decision_council.frontends.team.logs import JsonLines
 
 
 def council(*arguments):

@@ -7,10 +7,10 @@ from datetime import timedelta
 
 import pytest
 
-from decision_council import team
 from decision_council.engine import Engine, judge, now
+from decision_council.engine.journal import open_journal
 from decision_council.errors import StorageError
-from decision_council.journal import open_journal
+from decision_council.frontends import team
 from decision_council.models.seam import ModelError
 from decision_council.protocol.events import Attempt
 from tests.fakes import Council, FakeRouter, scripted, spec
@@ -42,7 +42,7 @@ class Gated(FakeRouter):
 @asynccontextmanager
 async def working(router, workers=1):
     """Gives a server's dispatch."""
-    from decision_council.team.worker import work_until
+    from decision_council.frontends.team.worker import work_until
 
     stop = asyncio.Event()
     tasks = [
@@ -115,7 +115,7 @@ async def test_only_the_runner_retries_a_model(engine):
 
 
 async def test_a_fault_stops_the_run_and_its_text_goes_nowhere(engine, monkeypatch, caplog):
-    from decision_council.team.logs import JsonLines
+    from decision_council.frontends.team.logs import JsonLines
 
     faults = [ValueError(QUESTION), StorageError("Postgres cannot be used."), ValueError(QUESTION)]
     stops, real_stop = [KeyError(QUESTION)], Engine.stop
@@ -152,7 +152,7 @@ async def test_a_clarifying_question_waits_for_its_answer(engine):
 
 
 async def test_a_wake_up_as_the_workflow_ends_is_not_lost(engine, monkeypatch):
-    from decision_council.team.activities import Activities
+    from decision_council.frontends.team.activities import Activities
 
     ending, woken = asyncio.Event(), asyncio.Event()
 
@@ -213,7 +213,7 @@ async def test_paid_replies_outlast_a_postgres_outage(engine, postgres, caplog, 
 
 
 async def test_a_commit_whose_acknowledgement_is_lost_counts_once(engine, postgres, monkeypatch, caplog):
-    from decision_council.team.patient import PatientPerformer
+    from decision_council.frontends.team.patient import PatientPerformer
 
     run, own = start(engine), Engine(open_journal())
     (task,), append = engine.next(run).tasks, own.journal.append
@@ -233,7 +233,7 @@ async def test_a_commit_whose_acknowledgement_is_lost_counts_once(engine, postgr
 
 
 async def test_a_run_accepted_while_temporal_is_down_is_swept_up(engine, temporal, monkeypatch, caplog):
-    monkeypatch.setattr("decision_council.team.handover.SWEEP_SECONDS", 0.2)
+    monkeypatch.setattr("decision_council.frontends.team.handover.SWEEP_SECONDS", 0.2)
     temporal.cut()
     local = engine.start(spec())
     async with aclosing(team.dispatch(engine)) as dispatch:
@@ -249,9 +249,9 @@ async def test_a_run_accepted_while_temporal_is_down_is_swept_up(engine, tempora
 
 
 async def test_a_call_in_flight_outlasts_a_temporal_outage(engine, temporal, monkeypatch):
-    from decision_council.team.activities import RETRY_PAUSE
+    from decision_council.frontends.team.activities import RETRY_PAUSE
 
-    monkeypatch.setattr("decision_council.team.workflow.HEARTBEAT_TIMEOUT", timedelta(seconds=3))
+    monkeypatch.setattr("decision_council.frontends.team.workflow.HEARTBEAT_TIMEOUT", timedelta(seconds=3))
     async with working(router := Gated(), workers=2) as dispatch:
         run = await launched(engine, dispatch)
         await soon(lambda: router.writing == 5)
@@ -273,7 +273,7 @@ async def test_a_call_in_flight_outlasts_a_temporal_outage(engine, temporal, mon
 
 
 async def test_a_call_has_one_claimant_until_it_is_released_or_lapses(engine):
-    from decision_council.team.drafts import Publisher, read
+    from decision_council.frontends.team.drafts import Publisher, read
 
     run, workers = start(engine), [Publisher(engine.journal) for _ in range(4)]
     won = await asyncio.gather(*(worker.claim(run, "call") for worker in workers))
@@ -294,7 +294,7 @@ async def test_a_call_has_one_claimant_until_it_is_released_or_lapses(engine):
 
 
 async def test_a_worker_told_to_stop_finishes_its_calls(engine, caplog):
-    from decision_council.team.worker import work_until
+    from decision_council.frontends.team.worker import work_until
 
     caplog.set_level(logging.INFO, "decision_council")
     stop, router = asyncio.Event(), Gated()

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 import uvicorn
 
 from decision_council.engine import Engine
-from decision_council.journal import open_journal
+from decision_council.engine.journal import open_journal
+from decision_council.frontends.web import create_app
+from decision_council.inputs.settings import Settings
 from decision_council.runner.background import Background
-from decision_council.settings import Settings
-from decision_council.web import create_app
 from tests.fakes import QUESTION, FakeRouter, scripted
 
 SUMS = {

@@ -5,9 +5,9 @@ import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
+from decision_council.frontends.web.stream import POLL_SECONDS
 from decision_council.models.seam import ModelError
 from decision_council.protocol.events import Saved
-from decision_council.web.stream import POLL_SECONDS
 from tests.fakes import KEEP, QUESTION, RAISE
 from tests.web.site import CURIOUS, build, events, finish, listening, only, settled, start, until
 

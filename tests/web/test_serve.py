@@ -9,7 +9,7 @@ import httpx2
 import pytest
 from typer.testing import CliRunner
 
-from decision_council.cli import app
+from decision_council.frontends.cli import app
 from tests.fakes import respond
 from tests.loopback import Loopback
 from tests.web.site import finish

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from decision_council.errors import InputError
+from decision_council.inputs.settings import Settings, checked, layered, load
 from decision_council.models import names
+from decision_council.models.traits import with_traits
 from decision_council.protocol.spec import Setup
-from decision_council.settings import Settings, checked, layered, load
 
 
 def choose(settings: Settings) -> Setup:
@@ -42,13 +43,7 @@ def _settled(values: dict[str, Any]) -> Setup:
     for key in ("models", "reviewer_models"):
         values[key] = tuple(names.resolve(name, url) for name in values[key])
     values["chair"] = values["chair"] and names.resolve(values["chair"], url)
-    setup = Setup.model_validate(values)
-    return setup.model_copy(
-        update={
-            "small": any(map(names.is_local, setup.every_model)),
-            "can_search": bool(setup.searxng_url) or any(map(names.has_search, setup.every_model)),
-        }
-    )
+    return with_traits(Setup.model_validate(values))
 
 
 def check_keys(setup: Setup) -> None:

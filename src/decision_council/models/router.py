@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from decision_council.errors import InputError
 from decision_council.models.names import is_local
 from decision_council.models.seam import Request, Response
+from decision_council.models.traits import with_traits
 from decision_council.protocol.spec import Setup
 
 if TYPE_CHECKING:
@@ -21,13 +22,14 @@ def prepared(setup: Setup, notify: Callable[[str], None]) -> Setup:
     from decision_council.models.local import prepare
 
     real = {name: prepare(name, notify) if is_local(name) else name for name in setup.every_model}
-    return setup.model_copy(
+    named = setup.model_copy(
         update={
             "models": tuple(real[name] for name in setup.models),
             "reviewer_models": tuple(real[name] for name in setup.reviewer_models),
             "chair": real.get(setup.chair or ""),
         }
     )
+    return with_traits(named)
 
 
 class Router:

@@ -9,6 +9,7 @@ from decision_council.protocol.lenses import SPECIALISTS, Lens
 from decision_council.protocol.packets import Material, render
 from decision_council.protocol.record import Record
 from decision_council.protocol.schemas import schema_for
+from decision_council.protocol.seating import is_small
 
 
 def pickable(record: Record) -> list[Lens]:
@@ -57,17 +58,18 @@ def call(
         "seats": [lens.id for lens in pickable(record)] if role == "frame" else list(panel.answers(record)),
         "letters": sorted(letters or ()),
     }
-    schema = schema_for(role, among, omit=_unused_fields(record, role), small=spec.setup.small)
+    place = panel.seats(record).index(seat) if seat else slot
+    small = is_small(record, role, place)
+    schema = schema_for(role, among, omit=_unused_fields(record, role), small=small)
     text = render(
         role,
-        small=spec.setup.small,
+        small=small,
         material=list(material),
         today=spec.today,
         kind=brief.kind,
         fields=schema["properties"],
         **inputs,
     )
-    place = panel.seats(record).index(seat) if seat else slot
     return Call(
         role=role,
         seat=seat,

@@ -16,7 +16,7 @@ def _stand_ins(record: Record) -> list[str]:
     for task in record.tasks():
         failed = {each.model: each.error for each in task.attempts if each.outcome in ("failed", "refused")}
         if task.accepted and task.accepted.model and task.accepted.model not in failed:
-            planned = candidates(record, task.call)[:1] if record.spec.setup.models else []
+            planned = candidates(record, task.call.role, task.call.slot)[:1]
             # A model found dead on an earlier call is skipped without an attempt.
             dead = [a.model for a in record.attempts if a.failure == "fatal" and a.model in planned]
             if replaced := next((m for m in [*failed, *dead] if m and m != task.accepted.model), None):
@@ -47,7 +47,7 @@ def caveats(record: Record) -> list[str]:
             simulated(record)
         ),
         "A small built-in model took part, with its replies kept short. Its advice is weak: "
-        "name a stronger one with --model.": any((a.model or "").startswith("local:") for a in accepted),
+        "name a stronger one with --model.": any(spec.setup.traits_of(a.model or "").small for a in accepted),
         "One model sat in every seat. Its agreement with itself is not independent evidence.": (
             len(advisors) > 1 and len(set(advisors)) == 1 and advisors[0] is not None
         ),

@@ -2,30 +2,12 @@
 
 from decision_council.protocol import briefing, claims, panel
 from decision_council.protocol.record import Record, Task
-
-_LABELS = {
-    "mirror": "Reversed question",
-    "frame": "Brief",
-    "research": "Research",
-    "answer": "{name}",
-    "review": "Reviewer {number}",
-    "rebut": "{name}'s rebuttal",
-    "moderate": "Moderator",
-    "chair": "Chair",
-    "red_team": "Red team",
-    "fact_check": "Fact-check {number}",
-    "revise": "Chair's revision",
-    "triage": "Reading of the objection",
-    "verify": "Contrarian on the objection",
-    "reconsider": "Chair on the objection",
-    "uphold": "Chair on the objection",
-    "solo": "Lone answer {number}",
-}
+from decision_council.protocol.roles import ROLES
 
 
 def label(record: Record, task: Task) -> str:
     name = panel.lenses(record)[task.call.seat].name if task.call.seat else ""
-    return _LABELS[task.call.role].format(name=name, number=task.call.slot + 1)
+    return ROLES[task.call.role].label.format(name=name, number=task.call.slot + 1)
 
 
 def gaps(record: Record, *, reasons: bool = True) -> list[str]:

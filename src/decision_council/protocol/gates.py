@@ -4,6 +4,7 @@ from decision_council.protocol import briefing, claims, panel
 from decision_council.protocol.base import Switch
 from decision_council.protocol.events import Pass
 from decision_council.protocol.record import Record
+from decision_council.protocol.seating import is_small
 
 
 def _gate(switch: Switch, *, impossible: str | None, needless: str | None, needed: str) -> Pass:
@@ -23,7 +24,7 @@ def _quick(record: Record) -> str | None:
 def research(record: Record) -> Pass:
     spec, questions = record.spec, briefing.brief(record).research_questions
     no_questions = "the brief turns on no current outside facts"
-    if spec.setup.small or not spec.frame:
+    if is_small(record, "frame") or not spec.frame:
         no_questions = "no framer was asked whether outside facts matter"
     impossible = None if spec.setup.can_search else "there is no search tool"
     # With no questions the decision itself is searched for, and a framer may have drawn that from a file.

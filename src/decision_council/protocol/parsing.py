@@ -10,7 +10,8 @@ from pydantic_core import from_json
 
 from decision_council.errors import InputError
 from decision_council.protocol.events import Call
-from decision_council.protocol.schemas import ROLES, Schema
+from decision_council.protocol.roles import ROLES
+from decision_council.protocol.schemas import Schema
 
 MAX_REPLY_BYTES = 1_000_000
 _MAX_OBJECTS = 100  # each try may read the whole text
@@ -89,13 +90,13 @@ def _conform(value: Any, schema: Schema, path: str) -> Any:
 
 
 def _fit(call: Call, found: dict[str, Any]) -> dict[str, Any]:
-    kind, main_texts = ROLES[call.role]
+    role = ROLES[call.role]
     try:
-        reply = kind.model_validate(_conform(found, call.reply_schema, "")).model_dump(mode="json")
+        reply = role.reply.model_validate(_conform(found, call.reply_schema, "")).model_dump(mode="json")
     except ValidationError as error:
         problems = [f"`{'.'.join(map(str, each['loc']))}`: {each['msg']}" for each in error.errors()[:6]]
         raise Refused("; ".join(problems) + ".") from None
-    for name in main_texts:
+    for name in role.required:
         if not reply[name].strip():
             raise Refused(f"`{name}` is blank.")
     if call.letters and sorted(reply["ranking"]) != sorted(call.letters):
@@ -110,7 +111,7 @@ def _tries_again(call: Call, rest: str) -> bool:
     """Whether the text after a reply holds another go at it, be it whole, malformed or cut short."""
     keys = set(_KEY.findall(rest)) - {"confidence"}  # which any footnote may carry
     ours = keys & call.reply_schema["properties"].keys()
-    fields = ROLES[call.role][0].model_fields
+    fields = ROLES[call.role].reply.model_fields
     essential = any(fields[key].is_required() for key in ours)
     return essential or 2 * len(ours) > len(keys) or bool(_CALLED_FINAL.search(rest))
 

@@ -6,6 +6,7 @@ from hashlib import sha256
 from itertools import takewhile
 
 from decision_council.protocol.events import Event, GaveUp, Issued
+from decision_council.protocol.forecast import Expected
 from decision_council.protocol.gaps import label
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.rounds import Ask, Round, table
@@ -60,11 +61,16 @@ def _seal(record: Record, name: str, issued: Issued) -> Issued:
     return issued.model_copy(update={"round": name, "shared": shared, "calls": calls})
 
 
+def _reached(record: Record) -> int:
+    """How many rounds of the table lie behind. A run from an earlier release may lack some of them."""
+    issued = [place for place, each in enumerate(table(record.spec), 1) if each.name in record.rounds]
+    return max(issued, default=0)
+
+
 def _step(record: Record) -> Plan | Issued:
     if record.closed:
         return Finished()
-    rounds = table(record.spec)
-    reached = max((place + 1 for place, each in enumerate(rounds) if each.name in record.rounds), default=0)
+    rounds, reached = table(record.spec), _reached(record)
     if reached:
         current = rounds[reached - 1]
         if waiting := [task for task in record.tasks(current.name) if task.open]:
@@ -86,6 +92,16 @@ def plan(record: Record) -> tuple[Plan, list[Issued]]:
     if record.stopped and not isinstance(step, Finished):
         return Blocked(record.stopped), []
     return step, issued
+
+
+def ahead(record: Record) -> list[Expected]:
+    """The calls still to be made: those that are open, and those that later rounds expect."""
+    if record.closed:
+        return []
+    calls = [Expected(task.call.role, task.call.slot) for task in record.tasks() if task.open]
+    for each in table(record.spec)[_reached(record) :]:
+        calls += each.expects(record)
+    return calls
 
 
 def back_to(record: Record) -> str | None:

@@ -9,11 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from decision_council.protocol import briefing, claims, gates, panel
+from decision_council.protocol import briefing, claims, forecast, gates, panel
 from decision_council.protocol import materials as the
 from decision_council.protocol.blinding import letter_map, rotation
 from decision_council.protocol.calls import call, lens_of, pickable
 from decision_council.protocol.events import Call, Issued
+from decision_council.protocol.forecast import Expected, once
 from decision_council.protocol.lenses import STANDARD
 from decision_council.protocol.packets import Material
 from decision_council.protocol.record import Record
@@ -223,39 +224,46 @@ def solo(r: Record) -> Issued:
     return issue(*(call(r, "solo", material, slot=slot, lenses=lenses) for slot in range(r.spec.samples)))
 
 
-@dataclass(frozen=True)
-class Round:
-    plan: Callable[[Record], Issued | Ask]
-    needs: Callable[[Record], int] = lambda _: 0
-    """How many of its calls must return. Any other that fails is a gap."""
-
-    @property
-    def name(self) -> str:
-        """Journals store it, so a released round's function keeps its name."""
-        return self.plan.__name__
-
-
 def one(_: Record) -> int:
     return 1
 
 
-FRAMING = (Round(frame, needs=one), Round(clarify, needs=one), Round(restore))
+@dataclass(frozen=True)
+class Round:
+    name: str
+    """Journals store it."""
+    plan: Callable[[Record], Issued | Ask]
+    expects: Callable[[Record], list[Expected]]
+    """The calls that it will or may make, for an estimate."""
+    needs: Callable[[Record], int] = lambda _: 0
+    """How many of its calls must return. Any other that fails is a gap."""
+
+
+FRAMING = (
+    Round("frame", frame, forecast.frame, needs=one),
+    Round("clarify", clarify, forecast.clarify, needs=one),
+    Round("restore", restore, forecast.restore),
+)
 COUNCIL = (
     *FRAMING,
-    Round(research),
-    Round(answer, needs=panel.quorum),
-    Round(review),
-    Round(respond),
-    Round(chair, needs=one),
-    Round(challenge),
-    Round(revise, needs=one),
+    Round("research", research, forecast.research),
+    Round("answer", answer, forecast.answer, needs=panel.quorum),
+    Round("review", review, forecast.review),
+    Round("respond", respond, forecast.respond),
+    Round("chair", chair, once("chair"), needs=one),
+    Round("challenge", challenge, forecast.challenge),
+    Round("revise", revise, forecast.revise, needs=one),
 )
-OBJECTION = (Round(triage, needs=one), Round(verify), Round(reconsider, needs=one))
+OBJECTION = (
+    Round("triage", triage, once("triage"), needs=one),
+    Round("verify", verify, once("verify", certain=False)),
+    Round("reconsider", reconsider, once("reconsider"), needs=one),
+)
 
 
 def table(spec: Spec) -> tuple[Round, ...]:
     if spec.method != "council":
-        return (*FRAMING, Round(solo, needs=one))
+        return (*FRAMING, Round("solo", solo, forecast.solo, needs=one))
     if spec.mirror:
-        return (Round(mirror, needs=one), *COUNCIL)
+        return (Round("mirror", mirror, once("mirror"), needs=one), *COUNCIL)
     return (*COUNCIL, *OBJECTION) if spec.follows("disagree") else COUNCIL

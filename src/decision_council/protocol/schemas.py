@@ -4,30 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from decision_council.protocol import replies
-from decision_council.protocol.base import Frozen
+from decision_council.protocol.roles import ROLES
 
 Schema = dict[str, Any]
-
-# Each role's reply, and the texts that may not be blank in it.
-ROLES: dict[str, tuple[type[Frozen], tuple[str, ...]]] = {
-    "mirror": (replies.Mirror, ("question",)),
-    "frame": (replies.Brief, ("decision",)),
-    "research": (replies.Research, ()),
-    "answer": (replies.Answer, ("argument", "position")),
-    "review": (replies.Review, ()),
-    "rebut": (replies.Rebuttal, ("reason", "position")),
-    "moderate": (replies.Moderation, ("consideration",)),
-    "chair": (replies.Verdict, ("bottom_line", "recommendation")),
-    "red_team": (replies.RedTeam, ("case_against",)),
-    "fact_check": (replies.FactCheck, ()),
-    "revise": (replies.Verdict, ("bottom_line", "recommendation")),
-    "triage": (replies.Triage, ("restated",)),
-    "verify": (replies.Moderation, ("consideration",)),
-    "reconsider": (replies.Verdict, ("bottom_line", "recommendation")),
-    "uphold": (replies.Upholding, ("response",)),
-    "solo": (replies.Solo, ("position",)),
-}
 
 # A small model gets these optional fields only, and bounds on everything, or it loops until cut off.
 SMALL_EXTRAS = {"facts", "assessment", "blind_spot", "weakest_assumption", "response"}
@@ -40,7 +19,7 @@ SMALL_ITEMS = {"options": 4}
 
 @cache
 def _source(role: str) -> Schema:
-    return ROLES[role][0].model_json_schema()
+    return ROLES[role].reply.model_json_schema()
 
 
 def schema_for(

@@ -1,25 +1,28 @@
 """Which model takes a call, and which stand in when it fails."""
 
-from decision_council.protocol.events import Call
 from decision_council.protocol.record import Record
+from decision_council.protocol.roles import ROLES
 
-CHAIRS = ("chair", "revise", "reconsider", "uphold")
 
-
-def candidates(record: Record, call: Call) -> list[str]:
-    setup = record.spec.setup
+def candidates(record: Record, role: str, slot: int = 0) -> list[str]:
+    """Empty in step mode, where an outside agent chooses."""
+    setup, seated = record.spec.setup, ROLES[role].model
+    if not setup.models:
+        return []
     chair = setup.chair or setup.models[0]
+    pool = list(setup.models)
     # The panel's own models are dealt in the panel's order, so that each meets its own answer last.
-    others = (
-        call.role == "review" and setup.reviewer_models and set(setup.reviewer_models) != set(setup.models)
-    )
-    pool = list(setup.reviewer_models if others else setup.models)
-    turn = call.slot % len(pool)
-    preferred = [*pool[turn:], *pool[:turn]]
-    if call.role in (*CHAIRS, "solo"):
-        preferred = [chair]
+    if seated == "reviewers" and setup.reviewer_models and set(setup.reviewer_models) != set(pool):
+        pool = list(setup.reviewer_models)
+    turn = slot % len(pool)
+    preferred = [chair] if seated == "chair" else [*pool[turn:], *pool[:turn]]
     ordered = list(dict.fromkeys([*preferred, *setup.every_model]))
-    if call.role == "red_team":
-        drafters = [task.accepted.model for task in record.returned("chair") if task.accepted]
+    if seated == "not the chair":
+        drafters = [task.accepted.model for task in record.returned("chair") if task.accepted] or [chair]
         ordered.sort(key=lambda model: model in drafters)
     return ordered
+
+
+def is_small(record: Record, role: str, slot: int = 0) -> bool:
+    """Whether the model planned for this call needs a short packet."""
+    return any(record.spec.setup.traits_of(model).small for model in candidates(record, role, slot)[:1])

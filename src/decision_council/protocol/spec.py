@@ -8,6 +8,20 @@ from decision_council.protocol.lenses import Lens
 from decision_council.protocol.replies import Verdict
 
 
+class Traits(Frozen):
+    """What a model can do. The defaults are those of a capable model behind a plain server."""
+
+    model: str
+    small: bool = False
+    """It needs short packets, and cannot write scripts."""
+    built_in: bool = False
+    """It runs in this process: free, slow, and one call at a time."""
+    searches: bool = False
+    """Its provider offers a web search."""
+    sees: bool = False
+    """It reads pictures."""
+
+
 class Setup(Frozen):
     """Who performs the calls, and within what limits. `resume` may change it. It never holds a key."""
 
@@ -25,8 +39,15 @@ class Setup(Frozen):
     searxng_url: str | None = None
     allow_private_fetch: bool = False
     can_search: bool = False
-    small: bool = False
-    """The built-in model advises, so packets and replies are kept short."""
+    traits: tuple[Traits, ...] = ()
+
+    def traits_of(self, model: str) -> Traits:
+        return next((each for each in self.traits if each.model == model), Traits(model=model))
+
+    @property
+    def small(self) -> bool:
+        """Whether the whole panel is small, and so takes the short path."""
+        return bool(self.models) and all(self.traits_of(model).small for model in self.models)
 
     @property
     def every_model(self) -> list[str]:

@@ -1,10 +1,10 @@
 """The verdict as a Markdown Architectural Decision Record (MADR), proposed for people to accept."""
 
+from decision_council.engine.result import Result
 from decision_council.errors import InputError
 from decision_council.protocol.base import OTHER
 from decision_council.reports import tally, verdict_text, words
 from decision_council.reports.markdown import blocks, bullets, inline, labelled, listed, prose, section
-from decision_council.result import Result
 
 
 def _option(camp: tally.Camp) -> str:

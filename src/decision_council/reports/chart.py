@@ -4,8 +4,8 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
-from decision_council.audit.findings import BreakEven
-from decision_council.audit.rounding import show
+from decision_council.protocol.verdict.findings import BreakEven
+from decision_council.protocol.verdict.rounding import show
 
 WIDTH, HEIGHT = 360, 232
 LEFT, RIGHT, TOP, BOTTOM = 48, 352, 28, 186

@@ -8,9 +8,9 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from decision_council.engine.result import Result
+from decision_council.protocol.text import visible
 from decision_council.reports import chart, tally, words
-from decision_council.result import Result
-from decision_council.text import visible
 
 
 def _as_text(value: object) -> object:

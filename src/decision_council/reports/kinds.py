@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from datetime import UTC
 from typing import Literal
 
+from decision_council.engine.result import Result
 from decision_council.errors import InputError
 from decision_council.protocol.record import Record
 from decision_council.reports.adr import adr
 from decision_council.reports.transcript_text import transcript
 from decision_council.reports.verdict_text import verdict
-from decision_council.result import Result
 
 Kind = Literal["verdict", "transcript", "html", "adr"]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from decision_council.text import visible
+from decision_council.protocol.text import visible
 
 _MARKUP = re.compile(
     r"""

@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
+from decision_council.engine.result import Answer, Result
 from decision_council.protocol.base import OTHER
 from decision_council.reports import words
-from decision_council.result import Answer, Result
 
 
 class Camp(NamedTuple):

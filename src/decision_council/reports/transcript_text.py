@@ -3,11 +3,12 @@
 import json
 from datetime import UTC
 
-from decision_council.costs import dollars
+from decision_council.engine.result import Result
 from decision_council.protocol import events as ev
 from decision_council.protocol.gaps import label
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.seating import CHAIRS
+from decision_council.protocol.roles import ROLES
+from decision_council.protocol.text import dollars
 from decision_council.reports import tally, verdict_text, words
 from decision_council.reports.markdown import (
     blocks,
@@ -19,7 +20,6 @@ from decision_council.reports.markdown import (
     section,
     table,
 )
-from decision_council.result import Result
 
 _OUTCOMES = {
     "accepted": "accepted",
@@ -72,7 +72,7 @@ def _attempt(number: int, attempt: ev.Attempt) -> str:
 def _standing(record: Record, result: Result, task: Task) -> str:
     if task.voided:
         return " (superseded)"
-    rulings = [each for each in record.tasks() if each.call.role in CHAIRS and each.accepted]
+    rulings = [each for each in record.tasks() if ROLES[each.call.role].rules and each.accepted]
     if not task.accepted or task not in rulings:
         return ""
     if result.verdict and task is rulings[-1]:

@@ -1,8 +1,8 @@
 """The verdict as Markdown, in the order a reader needs it."""
 
+from decision_council.engine.result import Result, Verdict
 from decision_council.reports import tally, words
 from decision_council.reports.markdown import blocks, bullets, inline, labelled, listed, prose, quote, section
-from decision_council.result import Result, Verdict
 
 
 def notice(said: words.Notice | None) -> str:

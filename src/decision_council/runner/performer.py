@@ -7,14 +7,15 @@ from functools import partial
 
 from decision_council.engine import Engine
 from decision_council.errors import InputError
+from decision_council.inputs.research import SearchError
 from decision_council.models import names
 from decision_council.models.router import Router
 from decision_council.models.seam import Request
 from decision_council.protocol.events import Attempt
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.seating import CHAIRS, candidates
+from decision_council.protocol.roles import ROLES
+from decision_council.protocol.seating import candidates
 from decision_council.protocol.spec import Setup
-from decision_council.research import SearchError
 from decision_council.runner import policy, sources
 from decision_council.runner.flight import Flight
 from decision_council.runner.lane import Lane
@@ -55,7 +56,7 @@ class Performer:
             if isinstance(plan, str):
                 await asyncio.to_thread(self.engine.give_up, self.run, call, plan)
                 return
-            if (task.attempts or plan.model != candidates(record, task.call)[0]) and (
+            if (task.attempts or plan.model != candidates(record, task.call.role, task.call.slot)[0]) and (
                 reason := policy.over_budget(record)
             ):
                 await asyncio.to_thread(self.engine.stop, self.run, reason)
@@ -82,7 +83,7 @@ class Performer:
             schema=call.reply_schema,
             native_schema=plan.native_schema,
             max_tokens=plan.max_tokens,
-            effort=self.setup.effort if call.role in CHAIRS else None,
+            effort=self.setup.effort if ROLES[call.role].model == "chair" else None,
             search=bool(call.queries) and names.has_search(plan.model),
         )
         watch: Callable[[str], None] | None = partial(self.on_text, call.id) if self.on_text else None

@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
-from decision_council import costs
 from decision_council.models import names
 from decision_council.protocol.events import Attempt, Resumed
 from decision_council.protocol.packets import repair_note, schema_note
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.seating import CHAIRS, candidates
+from decision_council.protocol.roles import ROLES
+from decision_council.protocol.seating import candidates
+from decision_council.runner import budget
 
 # How many failures of each kind a model may have on one call.
 ALLOWED = {"busy": 8, "transient": 3, "setting": 4, "length": 3, "schema": 2, "refused": 2, "timeout": 2}
@@ -38,13 +39,13 @@ def recent(record: Record) -> list[Attempt]:
 def _room(task: Task, model: str) -> int:
     if names.is_local(model):
         return 1000
-    return 16_000 if task.call.role in CHAIRS else 6000
+    return 16_000 if ROLES[task.call.role].model == "chair" else 6000
 
 
 def next_try(record: Record, task: Task) -> Try | str:
     """The next attempt at a call or, when no model is left, why it is given up."""
     setup, attempts, reasons = record.spec.setup, recent(record), []
-    for model in candidates(record, task.call):
+    for model in candidates(record, task.call.role, task.call.slot):
         if task.call.queries and not (names.has_search(model) or setup.searxng_url):
             continue
         ever = [attempt for attempt in attempts if attempt.model == model]
@@ -86,7 +87,7 @@ def over_budget(record: Record, *extra: Task) -> str | None:
     plans = [(task, plan) for task in tasks if isinstance(plan := next_try(record, task), Try)]
     if not plans:
         return None
-    return costs.overrun(record, [task for task, _ in plans], [plan.model for _, plan in plans])
+    return budget.overrun(record, [task for task, _ in plans], [plan.model for _, plan in plans])
 
 
 def may_double(record: Record, task: Task, model: str) -> bool:

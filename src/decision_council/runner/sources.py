@@ -7,7 +7,7 @@ from decision_council.protocol.spec import Setup
 
 
 async def search_note(setup: Setup, call: Call) -> str:
-    from decision_council.research import search
+    from decision_council.inputs.research import search
 
     assert setup.searxng_url
     found = Material("Search results", await search(setup.searxng_url, call.queries))
@@ -17,7 +17,7 @@ async def search_note(setup: Setup, call: Call) -> str:
 async def with_citations(setup: Setup, call: Call, attempt: Attempt) -> Attempt:
     if not (call.queries and attempt.reply):
         return attempt
-    from decision_council.research import check_citations
+    from decision_council.inputs.research import check_citations
 
     pages = await check_citations(cited(attempt.reply), setup.allow_private_fetch)
     return attempt.model_copy(update={"citations": tuple(pages)})

@@ -4,10 +4,10 @@ import asyncio
 from collections import defaultdict
 from importlib import import_module
 
+from decision_council.engine.result import Result
 from decision_council.protocol.blinding import self_identification
 from decision_council.protocol.schemas import schema_for
 from decision_council.protocol.spec import Spec
-from decision_council.result import Result
 
 DELAY = 0.2
 """Long enough for the round's requests to have left."""
@@ -18,7 +18,7 @@ def _prepare(spec: Spec) -> None:
     self_identification([lens.name for lens in spec.lenses], sorted(set(spec.setup.models)))
     for role in ("review", "chair"):
         schema_for(role, defaultdict(list))
-    import_module("decision_council.audit.run")
+    import_module("decision_council.protocol.verdict.run")
     Result.model_rebuild()
 
 

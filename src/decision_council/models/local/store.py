@@ -5,8 +5,8 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from decision_council import paths
 from decision_council.errors import InputError
+from decision_council.inputs import paths
 from decision_council.models.local import hub
 from decision_council.models.local.names import PREFIX, Hub, parse
 

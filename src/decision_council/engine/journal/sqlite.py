@@ -1,0 +1,84 @@
+"""The journal as one private file."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from decision_council.engine.journal.sql import Execute, Journal
+from decision_council.errors import Conflict, StorageError
+
+
+class SqliteJournal(Journal):
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "journal.db"
+        self._turn = threading.Lock()
+        with self._errors():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / "locks").mkdir(mode=0o700, exist_ok=True)
+            # Switching to WAL does not wait for a busy database, so first openers take turns.
+            with self._lock("open"):
+                self.path.touch(mode=0o600)
+                self._db = sqlite3.connect(
+                    self.path, timeout=30, isolation_level=None, check_same_thread=False
+                )
+                for pragma in (
+                    "journal_mode = WAL",
+                    "synchronous = NORMAL",
+                    "foreign_keys = ON",
+                    "secure_delete = ON",
+                ):
+                    self._db.execute(f"PRAGMA {pragma}")
+                with self.transaction(write=True) as execute:
+                    self.migrate(execute, str(self.path))
+
+    def __del__(self) -> None:
+        if hasattr(self, "_db"):
+            self._db.close()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise StorageError(f"The journal {self.path} cannot be used: {error}.") from error
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Execute]:
+        with self._turn, self._errors(), self._db:
+            self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield self._db.execute
+
+    def delete(self, run: str) -> None:
+        super().delete(run)
+        # Otherwise the deleted text would linger in the write-ahead log.
+        with self._turn, self._errors():
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _lock(self, name: str) -> BaseFileLock:
+        return FileLock(self.path.with_name("locks") / name, thread_local=False)
+
+    @contextmanager
+    def hold(self, run: str) -> Iterator[None]:
+        lock = self._lock(run)
+        with self._errors():
+            try:
+                # Long enough to outlast another process that is only looking.
+                lock.acquire(timeout=0.3, poll_interval=0.01)
+            except Timeout:
+                raise Conflict(f"Run {run} is under way in another process or task.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def held(self, run: str) -> bool:
+        with self._errors():
+            try:
+                with self._lock(run).acquire(blocking=False):
+                    return False
+            except Timeout:
+                return True

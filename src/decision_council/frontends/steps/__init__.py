@@ -1,0 +1,1 @@
+"""Councils inside other people's agents: step mode, the skill and the single prompt."""

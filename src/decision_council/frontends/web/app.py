@@ -1,0 +1,121 @@
+"""Puts the routes, the guard and the server's life cycle together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
+
+from decision_council.engine import Engine
+from decision_council.errors import CouncilError, InputError
+from decision_council.frontends.web import api, pages, verdict_api
+from decision_council.frontends.web.access import Access, Identify, exposed, sendable
+from decision_council.frontends.web.guard import Guard
+from decision_council.frontends.web.refusals import HANDLED, refuse
+from decision_council.frontends.web.room import Driver, Room
+from decision_council.frontends.web.scope import TheRoom
+from decision_council.frontends.web.trials import Trials
+from decision_council.inputs.intake import MAX_TEXT_BYTES
+from decision_council.inputs.settings import Settings
+from decision_council.runner.background import Dispatch
+
+log = logging.getLogger("decision_council")
+probes = APIRouter()
+RECOVERY_SECONDS = 5.0
+_LONGEST_ESCAPE = len(r"\u0000")
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+@probes.get("/healthz")
+async def health() -> dict[str, str]:
+    """The process is up."""
+    return {"status": "ok"}
+
+
+@probes.get("/readyz")
+async def readiness(room: TheRoom) -> dict[str, str]:
+    """Runs can be taken. Otherwise 503, naming the service that is down."""
+    await room.dispatch.check()
+    return {"status": "ok"}
+
+
+async def _recovered(trials: Trials) -> bool:
+    try:
+        await trials.recover()
+        await trials.room.dispatch.recover()
+    except CouncilError as error:
+        log.warning("Interrupted runs cannot be carried on yet: %s", error)
+        return False
+    except Exception:
+        log.exception("Interrupted runs cannot be carried on yet.")
+        return False
+    return True
+
+
+async def _recover(trials: Trials) -> None:
+    while not await _recovered(trials):
+        await asyncio.sleep(RECOVERY_SECONDS)
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    recovery = asyncio.create_task(_recover(app.state.trials))
+    # Usually done before the first request, but a service that is down must not hold up the start.
+    await asyncio.wait([recovery], timeout=1)
+    yield
+    recovery.cancel()
+    await app.state.trials.aclose()
+    await app.state.room.dispatch.aclose()
+
+
+def create_app(
+    engine: Engine,
+    dispatch: Dispatch,
+    settings: Settings,
+    *,
+    driver: Driver = "server",
+    host: str = "127.0.0.1",
+    identify: Identify | None = None,
+    token: str | None = None,
+    public_hosts: Sequence[str] = (),
+    max_runs: int = 4,
+) -> FastAPI:
+    """`host` is the address served on. `token` admits the local owner. The app closes `dispatch` as it ends."""
+    if exposed(host, public_hosts) and not (token or identify):
+        raise InputError("A server that other machines can reach needs a token.")
+    if token and not sendable(token):
+        raise InputError("The token may hold only printable ASCII characters.")
+    app = FastAPI(
+        title="Decision Council",
+        version=version("decision-council"),
+        lifespan=_lifespan,
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # both viewers load scripts from outside
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
+        telemetry={"tracing": False, "logs": False},  # they would record search words and refused input
+    )
+    app.state.room = Room(engine, dispatch, settings, driver, max_runs)
+    app.state.trials = Trials(app.state.room)
+    app.state.access = Access(host, public_hosts, token, identify)
+    for kind in HANDLED:
+        app.add_exception_handler(kind, refuse)
+    max_json = _LONGEST_ESCAPE * (settings.max_attachment_chars + 2 * MAX_TEXT_BYTES)
+    app.add_middleware(Guard, access=app.state.access, max_json=max_json, refuse=refuse)
+    # The guard checks the token; this only declares it in the OpenAPI document.
+    bearer = [Depends(HTTPBearer(auto_error=False))]
+    for module in (api, verdict_api):
+        app.include_router(module.routes, prefix="/api", dependencies=bearer)
+    app.include_router(probes)
+    app.include_router(pages.routes)
+    app.mount("/static", StaticFiles(packages=[("decision_council.frontends.web", "static")]))
+    return app

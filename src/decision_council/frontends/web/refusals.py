@@ -1,0 +1,47 @@
+"""From an error to its status code and message."""
+
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from decision_council.errors import Conflict, InputError, NotFound, StorageError, TooLarge
+from decision_council.frontends.web.guard import PROBES
+from decision_council.frontends.web.room import Busy
+from decision_council.frontends.web.views import page
+
+# The first kind that fits decides.
+STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413, Busy: 429, InputError: 422, StorageError: 503}
+HANDLED = (*STATUSES, HTTPException, RequestValidationError)
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "5"}}
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, RequestValidationError):
+        # Names and causes only: the values may be private, or megabytes long.
+        problems = [
+            f"{'.'.join(map(str, each['loc']))[:99]}: {each['msg'].removeprefix('Value error, ')}"
+            for each in error.errors()[:5]
+        ]
+        unlabelled = isinstance(error.body, bytes)
+        return (
+            422,
+            "Send JSON, as Content-Type: application/json." if unlabelled else f"{'; '.join(problems)}.",
+        )
+    return next(code for kind, code in STATUSES.items() if isinstance(error, kind)), str(error)
+
+
+def refuse(request: Request, error: Exception) -> Response:
+    code, detail = _explain(error)
+    headers = {**_HEADERS.get(code, {}), **(getattr(error, "headers", None) or {})}
+    # A foreign host gets no page, since it could not load the page's styles.
+    if request.method == "GET" and code != 403 and not request.scope["path"].startswith(("/api/", *PROBES)):
+        name = "sign_in" if code == 401 else "problem"
+        shown = page(request, name, code, heading=HTTPStatus(code).phrase, detail=detail)
+        shown.headers.update(headers)
+        return shown
+    return JSONResponse({"detail": detail}, code, headers)

@@ -1,0 +1,98 @@
+"""The routes that use a verdict: test it, download it, and record what came of it."""
+
+from datetime import date
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+
+from decision_council import reports
+from decision_council.errors import Conflict, InputError
+from decision_council.frontends.web import bodies
+from decision_council.frontends.web.api import Accepted, accepted
+from decision_council.frontends.web.scope import Owner, Run, TheRoom, TheTrials
+from decision_council.protocol.events import Outcome
+from decision_council.protocol.verdict import break_even
+from decision_council.protocol.verdict.expression import key as input_key
+from decision_council.service import decisions
+
+routes = APIRouter()
+
+
+class Price(BaseModel):
+    calls: int
+    cost: float | None
+
+
+class Sides(BaseModel):
+    chosen: float
+    rival: float
+    holds: bool
+
+
+def _download(text: str, name: str, media_type: str) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name)}"
+    return Response(text, media_type=media_type, headers={"Content-Disposition": disposition})
+
+
+@routes.get("/runs/{run}/stress")
+def price_stress_test(run: Run, trials: TheTrials) -> Price:
+    """What a stress test would take. Nothing is sent to a model."""
+    if not trials.unfinished(run):
+        return Price(calls=0, cost=0)
+    plan = trials.plan(run)
+    return Price(calls=plan.calls, cost=plan.cost)
+
+
+@routes.post("/runs/{run}/stress", status_code=202)
+async def start_stress_test(run: Run, trials: TheTrials, owner: Owner) -> Accepted:
+    """Tests the verdict, once: a repeat pays only for reruns that failed. The finding is the result's `stress`."""
+    await trials.start(run, owner)
+    return await accepted(trials.room, run)
+
+
+@routes.post("/runs/{run}/compare")
+def compare(run: Run, body: bodies.WhatIf, room: TheRoom) -> Sides:
+    """Works the deciding comparison again with other values for its assumptions. No model is called."""
+    result = room.result(run)
+    if not (result.verdict and result.audit and result.audit.break_evens):
+        raise Conflict(f"Run {run} has no verdict that rests on a comparison with assumed inputs.")
+    names = [each.name for each in result.audit.break_evens]
+    if not set(map(input_key, body.values)) <= set(map(input_key, names)):
+        raise InputError(f"`values` may name only: {', '.join(names)}.")
+    if not (pair := break_even.compare(result.verdict, body.values)):
+        raise InputError("The comparison cannot be worked out with these values.")
+    return Sides(chosen=pair[0], rival=pair[1], holds=break_even.wins(result.verdict, pair))
+
+
+@routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"text/*": {}}}})
+def download(run: Run, kind: reports.Kind, room: TheRoom) -> Response:
+    record, result = room.engine.record(run), room.result(run)
+    media_type = "text/html" if kind == "html" else "text/markdown"
+    return _download(reports.render(kind, record, result), reports.filename(kind, result), media_type)
+
+
+@routes.post("/runs/{run}/outcome")
+def record_outcome(run: Run, body: bodies.OutcomeReport, room: TheRoom) -> Outcome:
+    """What you chose and how it went. It takes the place of any earlier outcome."""
+    return decisions.record_outcome(room.engine, run, body.chose, body.went, body.note, body.followed)
+
+
+@routes.get("/due")
+def list_due(
+    room: TheRoom, owner: Owner, upcoming: Annotated[bool, Query()] = False
+) -> list[decisions.Reminder]:
+    """Tripwires that need a look."""
+    return decisions.due(room.engine, date.today(), owner, upcoming=upcoming)
+
+
+@routes.get("/due.ics", response_class=Response, responses={200: {"content": {"text/calendar": {}}}})
+def download_calendar(room: TheRoom, owner: Owner) -> Response:
+    text = decisions.calendar(decisions.due(room.engine, date.today(), owner, upcoming=True))
+    return _download(text, "council-tripwires.ics", "text/calendar")
+
+
+@routes.get("/track-record")
+def get_track_record(room: TheRoom, owner: Owner) -> decisions.TrackRecord:
+    return decisions.track_record(room.engine, owner)

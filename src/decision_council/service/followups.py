@@ -1,0 +1,79 @@
+"""New runs that start from an earlier one's verdict."""
+
+from datetime import date
+from typing import Any, Literal
+
+from decision_council.engine import Engine
+from decision_council.engine.result import Result
+from decision_council.errors import Conflict
+from decision_council.inputs.intake import checked_text
+from decision_council.protocol import briefing, materials
+from decision_council.protocol.base import Attachment
+from decision_council.protocol.events import Approved, Event
+from decision_council.protocol.planner import inherit
+from decision_council.protocol.record import Record
+from decision_council.protocol.replies import Verdict
+from decision_council.protocol.spec import Parent, Spec
+
+
+def parent_of(engine: Engine, run: str, kind: Literal["dig", "disagree", "stress"], text: str) -> Parent:
+    result = engine.result(run)
+    if result.verdict is None:
+        raise Conflict(f"Run {run} has no verdict yet (it is {result.status}).")
+    own = dict(result.verdict) | {"confidence": result.verdict.chair_confidence}
+    spec = engine.record(run).spec
+    earlier = (*spec.parent.earlier, spec.parent.text) if spec.parent and spec.follows("disagree") else ()
+    return Parent(run=run, kind=kind, text=text, verdict=Verdict.model_validate(own), earlier=earlier)
+
+
+def child(record: Record, parent: Parent, **changes: Any) -> Spec:
+    """The parent's settings, less what was asked of that run alone."""
+    fresh = {
+        "parent": parent,
+        "save": (),
+        "out": None,
+        "approve_brief": False,
+        "can_ask": False,
+        "mirror": False,
+    }
+    return record.spec.model_copy(update=fresh | {"listed": True} | changes)
+
+
+def history(record: Record, through: str, without: tuple[str, ...] = ()) -> list[Event]:
+    """The rounds that a child reuses, with what the user said along the way."""
+    said: list[Event] = [record.clarified] if record.clarified else []
+    said += [Approved(brief=record.approved)] if record.approved else []
+    return [*said, *inherit(record, through, without)]
+
+
+def follow_up(
+    engine: Engine, run: str, kind: Literal["dig", "disagree"], text: str, **changes: Any
+) -> tuple[Spec, list[Event]]:
+    """What `Engine.start` needs. `changes` are fields of the spec, such as `setup` or `driver`."""
+    text = checked_text(text, "narrower question" if kind == "dig" else "objection")
+    parent, record = parent_of(engine, run, kind, text), engine.record(run)
+    changes["today"] = date.today()
+    if kind == "disagree":
+        return child(record, parent, **changes), history(record, "revise")
+    changes["said_earlier"] = (record.spec.question, *parent.earlier)
+    result = engine.result(run)
+    earlier = _earlier_verdict(result, record)
+    attachments = (*briefing.attachments(record), earlier)
+    if result.audit and result.audit.findings:
+        changes["doubted"] = (*record.spec.doubted, earlier.name)
+    narrower = {"question": text, "options": (), "seats": (), "depth": None, "quorum": None, "frame": True}
+    return child(record, parent, **narrower, notes=(), attachments=attachments, **changes), []
+
+
+def _earlier_verdict(result: Result, record: Record) -> Attachment:
+    """As the user saw it: with its capped confidence and the audit's findings."""
+    assert result.verdict and result.audit
+    shown = {"choice", "bottom_line", "recommendation", "first_step", "tripwires", "dissent", "confidence"}
+    parts = [briefing.brief_text(briefing.brief(record))] * record.spec.frame
+    parts.append(materials.as_text(Verdict.model_validate(result.verdict.model_dump(include=shown))))
+    parts += [f"The audit found: {finding.message}" for finding in result.audit.findings]
+    return Attachment(
+        name=f"Earlier verdict {result.run}",
+        text="\n\n".join(parts),
+        note="this council's own ruling, to build on and not to reopen",
+    )

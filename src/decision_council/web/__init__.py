@@ -1,5 +1,0 @@
-"""The web app and the HTTP API, over the same engine and journal as the command line."""
-
-from decision_council.web.app import create_app
-
-__all__ = ["create_app"]
