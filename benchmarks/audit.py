@@ -17,9 +17,9 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from decision_council.protocol.replies import Verdict
-from decision_council.protocol.verdict import audit
 from decision_council.protocol.verdict.case import Case
 from decision_council.protocol.verdict.findings import Audit, Finding
+from decision_council.protocol.verdict.run import run as audit
 
 PASSAGES = Path(__file__).parent.parent / "tests" / "verdict"
 SEATS = ["contrarian", "first_principles", "expansionist", "outsider", "executor"]

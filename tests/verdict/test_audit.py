@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from decision_council.protocol.replies import Verdict
-from decision_council.protocol.verdict import audit
 from decision_council.protocol.verdict.break_even import compare
 from decision_council.protocol.verdict.case import Case
+from decision_council.protocol.verdict.run import run as audit
 
 SEATS = ["contrarian", "first_principles", "expansionist", "outsider", "executor"]
 VOTES = dict.fromkeys(SEATS, "Raise to $49") | {"contrarian": "Keep $29"}

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.audit import PASSAGES, load, main, rate
-from decision_council.protocol.verdict import audit
+from decision_council.protocol.verdict.run import run as audit
 
 
 @pytest.mark.parametrize("file", ["passages.toml", "verdicts.toml"])

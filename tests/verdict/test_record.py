@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import pytest
 
-from decision_council.protocol.verdict import audit
+from decision_council.protocol.verdict.run import run as audit
 from tests.verdict.test_audit import VOTES, case
 
 

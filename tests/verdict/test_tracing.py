@@ -2,8 +2,8 @@
 
 import pytest
 
-from decision_council.protocol.verdict import audit
 from decision_council.protocol.verdict.prose import MAX_FIGURES
+from decision_council.protocol.verdict.run import run as audit
 from tests.verdict.test_audit import case, pricing
 
 

@@ -1,19 +1,21 @@
 """Derives the result from a record. Nothing here is stored, so it can never disagree with the events."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from decision_council.engine import result as out
 from decision_council.engine.journal.summary import Summary
 from decision_council.protocol import briefing, claims, panel
-from decision_council.protocol.base import OTHER, Status
+from decision_council.protocol.base import OTHER, Frozen, Status
 from decision_council.protocol.caveats import caveats, simulated
 from decision_council.protocol.gaps import gaps, label
 from decision_council.protocol.planner import Blocked, Finished, Plan, Work
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.replies import Answer, Moderation, Rebuttal, RedTeam, Review, Verdict
+from decision_council.protocol.replies import Answer, Moderation, Rebuttal, RedTeam, Review
 from decision_council.protocol.rounds import Ask
 from decision_council.protocol.scoreboard import agreement, mean_ranks
 from decision_council.protocol.verdict import closing
+
+Shown = TypeVar("Shown", bound=Frozen)
 
 
 def status(record: Record, plan: Plan) -> Status:
@@ -29,6 +31,10 @@ def status(record: Record, plan: Plan) -> Status:
     return "complete" if all(task.accepted for task in record.tasks()) else "partial"
 
 
+def _public(kind: type[Shown], reply: Frozen | None) -> Shown | None:
+    return kind.model_validate(reply.model_dump()) if reply else None
+
+
 def _provenance(task: Task) -> dict[str, Any]:
     assert task.accepted
     return {"call": task.call.id, **task.accepted.model_dump(include={"model", "capture", "isolation"})}
@@ -39,13 +45,13 @@ def _answers(record: Record) -> list[out.Answer]:
     removals = record.rounds["review"].removals if "review" in record.rounds else ()
     return [
         out.Answer(
-            **dict(task.reply(Answer)),
+            **task.reply(Answer).model_dump(),
             **_provenance(task),
             seat=seat,
             name=names[seat],
             letter=letters[seat],
             removed=[removal.text for removal in removals if removal.seat == seat],
-            rebuttal=rebuttals.get(seat),
+            rebuttal=_public(out.Rebuttal, rebuttals.get(seat)),
         )
         for task in record.returned("answer")
         if (seat := task.call.seat)
@@ -55,7 +61,7 @@ def _answers(record: Record) -> list[out.Answer]:
 def _review(record: Record, task: Task) -> out.Review:
     letters, seen, review = panel.letters(record), task.call.letters, task.reply(Review)
     return out.Review(
-        **dict(review) | {"ranking": [letters[seen[letter]] for letter in review.ranking]},
+        **review.model_dump() | {"ranking": [letters[seen[letter]] for letter in review.ranking]},
         **_provenance(task),
         order=[letters[seat] for seat in seen.values()],
         left_out=[letters[seat] for seat in panel.own_seats(record, task)],
@@ -107,7 +113,7 @@ def totals(record: Record) -> out.Totals:
     )
 
 
-def _follow_up(record: Record, verdict: Verdict | None) -> out.FollowUp | None:
+def _follow_up(record: Record, verdict: out.Verdict | None) -> out.FollowUp | None:
     if not (parent := record.spec.parent):
         return None
     changed = verdict.choice != parent.verdict.choice if verdict and parent.kind == "disagree" else None
@@ -126,7 +132,7 @@ def _follow_up(record: Record, verdict: Verdict | None) -> out.FollowUp | None:
 def assemble(record: Record, plan: Plan) -> out.Result:
     spec, brief = record.spec, briefing.brief(record)
     verdict = checked = None
-    if isinstance(plan, Finished) and (own := closing.final(record)) and (checked := closing.audited(record)):
+    if isinstance(plan, Finished) and (own := closing.shown(record)) and (checked := closing.audited(record)):
         verdict = out.Verdict(
             **dict(own) | {"confidence": checked.confidence}, chair_confidence=own.confidence
         )
@@ -152,12 +158,13 @@ def assemble(record: Record, plan: Plan) -> out.Result:
         follow_up=_follow_up(record, verdict),
         verdict=verdict,
         audit=checked,
+        model=record.closed.model if record.closed else None,
         answers=_answers(record),
         reviews=[_review(record, task) for task in record.returned("review")],
         scoreboard=_scoreboard(record),
         agreement=agreement(panel.ballots(record)),
-        moderator=record.latest("moderate", Moderation),
-        red_team=record.latest("red_team", RedTeam),
+        moderator=_public(out.Moderation, record.latest("moderate", Moderation)),
+        red_team=_public(out.RedTeam, record.latest("red_team", RedTeam)),
         evidence=claims.evidence(record),
         claims=list({fact.claim: fact for fact in [*claims.checked(record), *facts]}.values())
         if verdict
@@ -180,7 +187,7 @@ def assemble(record: Record, plan: Plan) -> out.Result:
 
 
 def summarise(record: Record, plan: Plan) -> Summary:
-    spec, verdict = record.spec, closing.final(record) if isinstance(plan, Finished) else None
+    spec, verdict = record.spec, closing.shown(record) if isinstance(plan, Finished) else None
     checked = closing.audited(record) if verdict else None
     return Summary(
         run=record.run,

@@ -4,10 +4,21 @@ from datetime import datetime
 from typing import Literal
 
 from decision_council.protocol import replies
-from decision_council.protocol.base import Capture, Depth, Frozen, Isolation, LeftOut, Level, Status
+from decision_council.protocol.base import (
+    Capture,
+    Computation,
+    Depth,
+    Frozen,
+    Isolation,
+    LeftOut,
+    Level,
+    Status,
+)
 from decision_council.protocol.claims import CheckedFact
+from decision_council.protocol.decision_model import Model
 from decision_council.protocol.events import Outcome, Pass, Stressed
 from decision_council.protocol.scoreboard import Agreement
+from decision_council.protocol.verdict import stored
 from decision_council.protocol.verdict.findings import Audit
 
 
@@ -18,15 +29,81 @@ class Provenance(Frozen):
     isolation: Isolation
 
 
-class Answer(replies.Answer, Provenance):
+class Finding(Frozen):
+    claim: str
+    evidence: str
+    changes: str
+    script: int | None
+    """Which of its seat's `work` shows it, from 1."""
+
+
+class AddedFinding(Finding):
+    """One that the chair kept."""
+
+    seat: str
+    name: str
+
+
+class LineNote(Frozen):
+    line: str
+    problem: str
+
+
+class Rebuttal(Frozen):
+    reason: str
+    stance: Literal["hold", "update"]
+    position: str
+    choice: str
+    confidence: int
+
+
+class Answer(Provenance):
     """An advisor's first answer, as written."""
 
+    questions: list[str]
+    argument: str
+    findings: list[Finding] = []
+    best_other_case: str | None = None
+    line_notes: list[LineNote]
+    position: str
+    choice: str
+    rest_ranked: list[str]
+    confidence: int
+    weakest_assumption: str | None
+    would_change_mind: str | None
+    work: list[Computation] = []
     seat: str
     name: str
     letter: str
     removed: list[str]
     """Self-identification that reviewers did not see."""
-    rebuttal: replies.Rebuttal | None
+    rebuttal: Rebuttal | None
+
+
+class StraightAnswer(Provenance):
+    """What the chair's model advised alone."""
+
+    advice: str
+    choice: str
+    work: list[Computation]
+
+
+class Critique(Frozen):
+    letter: str
+    critique: str
+
+
+class Moderation(Frozen):
+    consideration: str
+    why_it_matters: str | None
+    findings: list[Finding] = []
+    """What the straight answer gets wrong or misses."""
+
+
+class RedTeam(Frozen):
+    case_against: str
+    shakiest_fact: str | None
+    severity: Literal["fatal", "serious", "minor"]
 
 
 class Review(Provenance):
@@ -38,10 +115,13 @@ class Review(Provenance):
     """The reviewer's own seat, whose rank is not counted."""
     letters: dict[str, str]
     """Letter to seat as this reviewer saw them, and so as its texts and `critiques` use them."""
-    critiques: list[replies.Critique]
+    critiques: list[Critique]
     strongest: str | None
     blind_spot: str | None
     all_missed: str | None
+    verified: str | None = None
+    """The letter of the answer whose scripts and findings this reviewer went through."""
+    verification: str | None = None
 
 
 class Score(Frozen):
@@ -52,7 +132,7 @@ class Score(Frozen):
     """Tied seats share a place."""
 
 
-class Verdict(replies.Verdict):
+class Verdict(stored.Verdict):
     """The chair's words, unedited. Only `confidence` is the audit's: the chair's own level, capped."""
 
     chair_confidence: Level
@@ -60,7 +140,7 @@ class Verdict(replies.Verdict):
 
 class FollowUp(Frozen):
     parent: str
-    kind: Literal["dig", "disagree", "stress"]
+    kind: Literal["dig", "disagree", "update", "stress"]
     text: str
     changed: bool | None
     """Whether an objection changed the choice. None for other kinds, and until the chair has ruled."""
@@ -77,6 +157,8 @@ class CallState(Frozen):
     seconds: float | None
     error: str | None
     """Why it failed or, while it is open, why its last attempt did."""
+    computing: list[str] = []
+    """What each of its scripts is for."""
 
 
 class Source(Frozen):
@@ -102,6 +184,8 @@ class Result(Frozen):
     question: str
     depth: Depth
     seed: int
+    language: str = "en"
+    """The asker's, as a tag such as `de` or `pt-BR`."""
     brief: replies.Brief | None
     blocker: str | None
     waiting_for: Literal["question", "brief", "replies"] | None
@@ -110,12 +194,18 @@ class Result(Frozen):
     follow_up: FollowUp | None
     verdict: Verdict | None
     audit: Audit | None
+    model: Model | None
+    straight_answer: StraightAnswer | None = None
+    added: list[AddedFinding] = []
+    """What the council added to one answer."""
+    superseded_by: str | None = None
+    """The run that holds this decision's current verdict, if this one no longer does."""
     answers: list[Answer]
     reviews: list[Review]
     scoreboard: list[Score]
     agreement: Agreement | None
-    moderator: replies.Moderation | None
-    red_team: replies.RedTeam | None
+    moderator: Moderation | None
+    red_team: RedTeam | None
     evidence: list[CheckedFact]
     claims: list[CheckedFact]
     """The outside facts of the draft and the verdict, each with its standing."""

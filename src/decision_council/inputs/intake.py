@@ -22,7 +22,16 @@ MAX_TEXT_BYTES = 200_000
 MAX_SEATS = 12
 MAX_OPTIONS, MAX_OPTION_CHARS = 20, 300
 MAX_LENS_CHARS = 20_000
-_DELIBERATION = {"frame", "reviewers", "letters", "research", "moderator", "fact_check", "quorum"}
+_DELIBERATION = {
+    "frame",
+    "reviewers",
+    "letters",
+    "research",
+    "moderator",
+    "fact_check",
+    "workbench",
+    "quorum",
+}
 
 
 def checked_text(text: str, what: str) -> str:

@@ -78,6 +78,7 @@ class Settings(Frozen):
     research: Gate = "auto"
     moderator: Gate = "auto"
     fact_check: Gate = "auto"
+    workbench: Gate = "auto"
     quorum: Annotated[Positive | Literal["all"], AnyCase] | None = None
     seed: int | None = None
     max_attachment_chars: Positive = 400_000

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Depth = Literal["quick", "standard", "deep"]
 Switch = Literal["auto", "on", "off"]
@@ -20,11 +20,53 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
 
+class Blob(Frozen):
+    """Bytes that the journal keeps apart from the events."""
+
+    digest: str
+    """SHA-256 of the bytes, in hex."""
+    data: bytes = Field(b"", exclude=True, repr=False)
+    """Only between reading a file and starting a run. After that, ask the journal."""
+
+
+class Column(Frozen):
+    name: str
+    type: str
+    """As SQL names it."""
+
+
+class Table(Blob):
+    """A whole table, as Parquet."""
+
+    name: str
+    """Its name in SQL, which no other table of the run has."""
+    rows: int
+    columns: tuple[Column, ...]
+
+
+class Picture(Blob):
+    name: str
+    """As the user would point to it, such as `deck.pptx, slide 3`."""
+    media_type: str
+
+
 class Attachment(Frozen):
     name: str
     text: str
     note: str | None = None
-    """Set when `text` is not the file's own content, such as a table's profile. Models and user see it."""
+    """What was left out or guessed. Models and user see it."""
+    tables: tuple[Table, ...] = ()
+    """`text` then describes them, and holds a small one whole."""
+    pictures: tuple[Picture, ...] = ()
+
+
+class Computation(Frozen):
+    """A script that a seat wrote, and what came of it."""
+
+    purpose: str = ""
+    code: str
+    output: str
+    error: str | None = None
 
 
 class LeftOut(Frozen):

@@ -6,9 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from decision_council.protocol.base import Capture, Citation, Frozen, Isolation, Usage
+from decision_council.protocol.base import Capture, Citation, Computation, Frozen, Isolation, Picture, Usage
+from decision_council.protocol.decision_model import Model
 from decision_council.protocol.replies import Brief
 from decision_council.protocol.spec import Setup, Spec
+from decision_council.protocol.verdict.findings import Audit
+from decision_council.protocol.verdict.stored import Verdict
 
 
 class Call(Frozen):
@@ -24,6 +27,8 @@ class Call(Frozen):
     """For a review: letter to seat, in the order shown."""
     queries: tuple[str, ...] = ()
     """What to search for, when the call needs the web."""
+    pictures: tuple[Picture, ...] = ()
+    """Sent with the packet."""
 
 
 class Pass(Frozen):
@@ -72,6 +77,10 @@ class Attempt(Frozen):
     capture: Capture = "verified"
     isolation: Isolation = "separate"
     citations: tuple[Citation, ...] = ()
+    computations: tuple[Computation, ...] = ()
+    """What the reply's scripts gave."""
+    decision_model: Model | None = None
+    """The reply's decision model, with its results."""
     second: bool = False
     """Started beside a stalled attempt."""
     estimated: bool = False
@@ -123,7 +132,10 @@ class Closed(Frozen):
     """The last round is in. A later release may have more rounds, and must not take this run further."""
 
     type: Literal["closed"] = "closed"
-    audit: dict[str, Any] | None
+    verdict: Verdict | None = None
+    """None for the lone answers that a council is compared with."""
+    audit: Audit | None = None
+    model: Model | None = None
 
 
 class Saved(Frozen):

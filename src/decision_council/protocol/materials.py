@@ -10,7 +10,7 @@ from decision_council.protocol.events import Removal
 from decision_council.protocol.gaps import gaps, label
 from decision_council.protocol.packets import Material
 from decision_council.protocol.record import Record
-from decision_council.protocol.replies import Moderation, Rebuttal, RedTeam, Review, Verdict
+from decision_council.protocol.replies import Moderation, Rebuttal, RedTeam, Review
 from decision_council.protocol.scoreboard import agreement, mean_ranks
 
 
@@ -130,7 +130,7 @@ def proceedings(record: Record) -> list[Material]:
     return said + listed("Known gaps", gaps(record, reasons=False))
 
 
-def verdict(name: str, ruled: Verdict) -> list[Material]:
+def verdict(name: str, ruled: Frozen) -> list[Material]:
     return [Material(name, json.dumps(ruled.model_dump(exclude_defaults=True), ensure_ascii=False))]
 
 

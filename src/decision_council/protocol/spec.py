@@ -4,8 +4,10 @@ from datetime import date
 from typing import Literal
 
 from decision_council.protocol.base import Attachment, Depth, Frozen, LeftOut, Switch
+from decision_council.protocol.decision_model import Model
 from decision_council.protocol.lenses import Lens
-from decision_council.protocol.replies import Verdict
+from decision_council.protocol.verdict.findings import Audit
+from decision_council.protocol.verdict.stored import Verdict
 
 
 class Traits(Frozen):
@@ -56,9 +58,12 @@ class Setup(Frozen):
 
 class Parent(Frozen):
     run: str
-    kind: Literal["dig", "disagree", "stress"]
+    kind: Literal["dig", "disagree", "update", "stress"]
     text: str
     verdict: Verdict
+    audit: Audit | None = None
+    model: Model | None = None
+    """For an update, with the user's new values set and run."""
     earlier: tuple[str, ...] = ()
     """Objections that the parent had already heard."""
 
@@ -73,6 +78,8 @@ class Spec(Frozen):
     attachments: tuple[Attachment, ...] = ()
     notes: tuple[Attachment, ...] = ()
     """Passages from the workspace scan, for the framer alone."""
+    memories: tuple[Attachment, ...] = ()
+    """Related past decisions, for the framer alone."""
     said_earlier: tuple[str, ...] = ()
     """For a narrower question: the asker's words in the run before. They lean, so only the framer gets them."""
     doubted: tuple[str, ...] = ()
@@ -86,6 +93,7 @@ class Spec(Frozen):
     research: Switch = "auto"
     moderator: Switch = "auto"
     fact_check: Switch = "auto"
+    workbench: Switch = "auto"
     quorum: int | Literal["all"] | None = None
     save: tuple[str, ...] = ()
     out: str | None = None

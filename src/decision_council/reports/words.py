@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from decision_council.engine.result import Provenance, Result, Verdict
+from decision_council.engine.result import Answer, Provenance, Rebuttal, RedTeam, Result, Verdict
 from decision_council.protocol.base import OTHER
 from decision_council.protocol.claims import CheckedFact
 from decision_council.protocol.events import Outcome, Trial
-from decision_council.protocol.replies import Answer, BlindSpot, Rebuttal, RedTeam, View
 from decision_council.protocol.text import dollars
 from decision_council.protocol.verdict.findings import Audit, Finding
+from decision_council.protocol.verdict.stored import BlindSpot, View
 
 AUDIT_LABEL = "Audit by code, not the chair's words"
 NOT_READY = "Not ready to act on: a check that the advice rests on failed."

@@ -12,8 +12,8 @@ from decision_council.protocol.base import Attachment
 from decision_council.protocol.events import Approved, Event
 from decision_council.protocol.planner import inherit
 from decision_council.protocol.record import Record
-from decision_council.protocol.replies import Verdict
 from decision_council.protocol.spec import Parent, Spec
+from decision_council.protocol.verdict.stored import Verdict
 
 
 def parent_of(engine: Engine, run: str, kind: Literal["dig", "disagree", "stress"], text: str) -> Parent:
@@ -23,7 +23,15 @@ def parent_of(engine: Engine, run: str, kind: Literal["dig", "disagree", "stress
     own = dict(result.verdict) | {"confidence": result.verdict.chair_confidence}
     spec = engine.record(run).spec
     earlier = (*spec.parent.earlier, spec.parent.text) if spec.parent and spec.follows("disagree") else ()
-    return Parent(run=run, kind=kind, text=text, verdict=Verdict.model_validate(own), earlier=earlier)
+    return Parent(
+        run=run,
+        kind=kind,
+        text=text,
+        verdict=Verdict.model_validate(own),
+        audit=result.audit,
+        model=result.model,
+        earlier=earlier,
+    )
 
 
 def child(record: Record, parent: Parent, **changes: Any) -> Spec:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from decision_council.protocol.base import Frozen, Level, Status
 from decision_council.protocol.events import Outcome
-from decision_council.protocol.replies import Tripwire
+from decision_council.protocol.verdict.stored import Tripwire
 
 
 class Listing(Frozen):

@@ -13,6 +13,7 @@ from decision_council.frontends.web import bodies
 from decision_council.frontends.web.api import Accepted, accepted
 from decision_council.frontends.web.scope import Owner, Run, TheRoom, TheTrials
 from decision_council.protocol.events import Outcome
+from decision_council.protocol.replies import Verdict
 from decision_council.protocol.verdict import break_even
 from decision_council.protocol.verdict.expression import key as input_key
 from decision_council.service import decisions
@@ -61,9 +62,9 @@ def compare(run: Run, body: bodies.WhatIf, room: TheRoom) -> Sides:
     names = [each.name for each in result.audit.break_evens]
     if not set(map(input_key, body.values)) <= set(map(input_key, names)):
         raise InputError(f"`values` may name only: {', '.join(names)}.")
-    if not (pair := break_even.compare(result.verdict, body.values)):
+    if not (pair := break_even.compare(declared := Verdict(**result.verdict.model_dump()), body.values)):
         raise InputError("The comparison cannot be worked out with these values.")
-    return Sides(chosen=pair[0], rival=pair[1], holds=break_even.wins(result.verdict, pair))
+    return Sides(chosen=pair[0], rival=pair[1], holds=break_even.wins(declared, pair))
 
 
 @routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"text/*": {}}}})

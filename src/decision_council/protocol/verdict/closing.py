@@ -7,7 +7,7 @@ from decision_council.protocol.materials import as_text
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.replies import RedTeam, Upholding, Verdict
 from decision_council.protocol.roles import ROLES
-from decision_council.protocol.verdict import audit
+from decision_council.protocol.verdict import stored
 from decision_council.protocol.verdict.case import Case
 from decision_council.protocol.verdict.findings import Audit
 
@@ -16,10 +16,16 @@ def _rulings(record: Record) -> list[Task]:
     return [task for task in record.tasks() if ROLES[task.call.role].rules and task.accepted]
 
 
+def audit(case: Case) -> Audit:
+    from decision_council.protocol.verdict.run import run
+
+    return run(case)
+
+
 def final(record: Record) -> Verdict | None:
     """Of a run that has finished. Until then, whatever the chair wrote is a draft."""
     if (upheld := record.latest("uphold", Upholding)) and record.spec.parent:
-        return record.spec.parent.verdict.model_copy(update={"response": upheld.response})
+        return Verdict(**record.spec.parent.verdict.model_dump() | {"response": upheld.response})
     rulings = _rulings(record)
     return rulings[-1].reply(Verdict) if rulings else None
 
@@ -93,12 +99,19 @@ def _case(record: Record, verdict: Verdict) -> Case:
 
 def audited(record: Record) -> Audit | None:
     """As it was when the run closed: people acted on that one, and the track record counts by it."""
-    if record.closed and record.closed.audit:
-        return Audit.model_validate(record.closed.audit)
+    if record.closed:
+        return record.closed.audit
     verdict = final(record)
     return audit(_case(record, verdict)) if verdict else None
 
 
+def shown(record: Record) -> stored.Verdict | None:
+    if record.closed and record.closed.verdict:
+        return record.closed.verdict
+    if not (own := final(record)):
+        return None
+    return stored.Verdict(**own.model_dump() | {"why": [stored.Block(text=own.recommendation)]})
+
+
 def closing(record: Record) -> Closed:
-    checked = audited(record)
-    return Closed(audit=checked.model_dump(mode="json") if checked else None)
+    return Closed(verdict=shown(record), audit=audited(record))
