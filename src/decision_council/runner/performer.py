@@ -16,7 +16,7 @@ from decision_council.protocol.record import Record, Task
 from decision_council.protocol.roles import ROLES
 from decision_council.protocol.seating import candidates
 from decision_council.protocol.spec import Setup
-from decision_council.runner import policy, sources
+from decision_council.runner import policy, tools
 from decision_council.runner.flight import Flight
 from decision_council.runner.lane import Lane
 
@@ -64,7 +64,7 @@ class Performer:
             borrowed = bool(task.call.queries) and not names.has_search(plan.model)
             try:
                 await self.router.load(self.setup, plan.model)
-                found = found or (await sources.search_note(self.setup, task.call) if borrowed else "")
+                found = found or (await tools.search_note(self.setup, task.call) if borrowed else "")
             except (InputError, SearchError) as error:
                 await asyncio.to_thread(self.engine.give_up, self.run, call, str(error))
                 return
@@ -126,7 +126,7 @@ class Performer:
                         flying.update([self._launch(record, task, plan, addition, second=True)])
                     continue
                 del flying[landed := done.pop()]
-                attempt = await sources.with_citations(self.setup, task.call, landed.result())
+                attempt = await tools.complete(self.engine.journal, record, task.call, landed.result())
                 await self._keep(attempt)
                 if attempt.outcome == "accepted":
                     return await self._drop(flying, attempt)

@@ -151,12 +151,12 @@ def submit(engine: Engine, run: str, name: str, text: str, declared: Declared) -
         isolation="shared" if spec.one_context else declared.isolation,
     )
     attempt = judge(task.call, attempt)
-    if task.call.queries and attempt.reply and not task.accepted:
+    if attempt.reply and not task.accepted:
         import asyncio
 
-        from decision_council.runner.sources import with_citations
+        from decision_council.runner.tools import complete
 
-        attempt = asyncio.run(with_citations(spec.setup, task.call, attempt))
+        attempt = asyncio.run(complete(engine.journal, record, task.call, attempt))
     record = engine.submit(run, attempt)
     task = record.task(attempt.call)
     if not attempt.reply:
