@@ -75,7 +75,7 @@ class PostgresJournal(Journal):
                     f"The Postgres database is encoded as {encoding}. Create it with ENCODING 'UTF8'."
                 )
             execute("SET LOCAL statement_timeout = 0")
-            execute("SELECT pg_advisory_xact_lock(?)", (_lock_id("open"),))
+            self.lock(execute, "open")
             self.migrate(execute, "in Postgres")
             for statement in _TEAM_TABLES:
                 execute(statement)
@@ -115,7 +115,8 @@ class PostgresJournal(Journal):
             connection = self._begin()
 
             def execute(query: str, values: Sequence[Any] | None = None) -> Any:
-                return connection.execute(query.replace("?", "%s"), values)
+                # As text, a table's bytes would travel at twice their size.
+                return connection.execute(query.replace("?", "%s"), values, binary=True)
 
             try:
                 yield execute
@@ -124,6 +125,9 @@ class PostgresJournal(Journal):
                 with suppress(psycopg.Error):
                     connection.rollback()
                 self._idle.append(connection)
+
+    def lock(self, execute: Execute, name: str) -> None:
+        execute("SELECT pg_advisory_xact_lock(?)", (_lock_id(name),))
 
     def _session(self) -> Connection:
         """The connection that has the holds. If it was cut, a new one that has taken them again."""

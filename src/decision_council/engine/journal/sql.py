@@ -8,7 +8,9 @@ from typing import Any
 
 from decision_council.engine.journal.summary import Summary
 from decision_council.errors import NotFound, StorageError
+from decision_council.protocol.base import Picture, Table
 from decision_council.protocol.events import Event, Started, load_event
+from decision_council.protocol.spec import Spec
 
 Execute = Callable[..., Any]
 """Takes SQL with `?` marks and a tuple of values, and returns a cursor."""
@@ -27,6 +29,12 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX runs_by_parent ON runs (parent)",
         """CREATE TABLE tokens (digest TEXT PRIMARY KEY, owner TEXT NOT NULL, issued TEXT NOT NULL,
            revoked TEXT)""",
+    ],
+    [
+        "CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BYTEA NOT NULL)",
+        """CREATE TABLE run_blobs (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+           digest TEXT NOT NULL REFERENCES blobs, PRIMARY KEY (run, digest))""",
+        "CREATE INDEX run_blobs_by_digest ON run_blobs (digest)",
     ],
 ]
 
@@ -53,6 +61,11 @@ def _literal(text: str) -> str:
     return _searchable(text).replace("!", "!!").replace("%", "!%").replace("_", "!_")
 
 
+def blobs_of(spec: Spec) -> list[Table | Picture]:
+    files = (*spec.attachments, *spec.notes)
+    return [blob for file in files for group in (file.tables, file.pictures) for blob in group]
+
+
 class Journal(ABC):
     """Append-only events, keyed by run and sequence so that racing writers cannot both append."""
 
@@ -66,6 +79,10 @@ class Journal(ABC):
 
     @abstractmethod
     def held(self, run: str) -> bool: ...
+
+    @abstractmethod
+    def lock(self, execute: Execute, name: str) -> None:
+        """Makes other writers that take the same name wait until this transaction ends."""
 
     def migrate(self, execute: Execute, where: str) -> None:
         """The caller keeps other processes out meanwhile."""
@@ -81,8 +98,18 @@ class Journal(ABC):
                 execute(statement)
             execute("INSERT INTO journal_format VALUES (?)", (version,))
 
-    def create(self, summary: Summary, events: Sequence[Event], key: str | None = None) -> str:
-        """Returns the run's id, which is an earlier run's if its owner has used `key` before."""
+    def create(
+        self,
+        summary: Summary,
+        events: Sequence[Event],
+        key: str | None = None,
+        *,
+        source: "Journal | None" = None,
+    ) -> str:
+        """Returns the run's id, which is an earlier run's if its owner has used `key` before.
+
+        Tables and pictures that come without their bytes must be in this journal already, or in `source`.
+        """
         assert isinstance(events[0], Started)
         spec = events[0].spec
         created = summary.created.isoformat(timespec="microseconds")
@@ -100,9 +127,28 @@ class Journal(ABC):
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, '', 0, '', '', ?) ON CONFLICT DO NOTHING", row
             ).rowcount:
                 self._append(execute, summary, 0, events)
+                for blob in blobs_of(spec):
+                    self._link(execute, summary.run, blob, source)
                 return summary.run
             earlier = "SELECT run FROM runs WHERE run = ? OR (owner = ? AND request_key = ?)"
             return str(execute(earlier, (summary.run, spec.owner, key)).fetchone()[0])
+
+    def _link(self, execute: Execute, run: str, blob: Table | Picture, source: "Journal | None") -> None:
+        self.lock(execute, "blobs")
+        if not execute("SELECT 1 FROM blobs WHERE digest = ?", (blob.digest,)).fetchone():
+            data = source.blob(blob.digest) if source else blob.data
+            if not data:
+                raise NotFound(f"The data of {blob.name} has been deleted. Attach its file again.")
+            execute("INSERT INTO blobs VALUES (?, ?)", (blob.digest, data))
+        execute("INSERT INTO run_blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (run, blob.digest))
+
+    def blob(self, digest: str) -> bytes:
+        """The bytes of a table or picture that some run has attached."""
+        with self.transaction(write=False) as execute:
+            row = execute("SELECT data FROM blobs WHERE digest = ?", (digest,)).fetchone()
+        if not row:
+            raise NotFound("An attached table or picture is no longer in the journal.")
+        return bytes(row[0])
 
     def keyed(self, owner: str, key: str) -> str | None:
         """The run that was created with this key."""
@@ -167,3 +213,5 @@ class Journal(ABC):
         """With its stress reruns, which hold the same private text and appear in no list."""
         with self.transaction(write=True) as execute:
             execute("DELETE FROM runs WHERE run = ? OR (parent = ? AND listed = 0)", (run, run))
+            self.lock(execute, "blobs")
+            execute("DELETE FROM blobs WHERE digest NOT IN (SELECT digest FROM run_blobs)")

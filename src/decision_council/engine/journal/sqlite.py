@@ -20,7 +20,7 @@ class SqliteJournal(Journal):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             (folder / "locks").mkdir(mode=0o700, exist_ok=True)
             # Switching to WAL does not wait for a busy database, so first openers take turns.
-            with self._lock("open"):
+            with self._file_lock("open"):
                 self.path.touch(mode=0o600)
                 self._db = sqlite3.connect(
                     self.path, timeout=30, isolation_level=None, check_same_thread=False
@@ -52,18 +52,21 @@ class SqliteJournal(Journal):
             self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield self._db.execute
 
+    def lock(self, execute: Execute, name: str) -> None:
+        """SQLite has one writer at a time."""
+
     def delete(self, run: str) -> None:
         super().delete(run)
         # Otherwise the deleted text would linger in the write-ahead log.
         with self._turn, self._errors():
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _lock(self, name: str) -> BaseFileLock:
+    def _file_lock(self, name: str) -> BaseFileLock:
         return FileLock(self.path.with_name("locks") / name, thread_local=False)
 
     @contextmanager
     def hold(self, run: str) -> Iterator[None]:
-        lock = self._lock(run)
+        lock = self._file_lock(run)
         with self._errors():
             try:
                 # Long enough to outlast another process that is only looking.
@@ -78,7 +81,7 @@ class SqliteJournal(Journal):
     def held(self, run: str) -> bool:
         with self._errors():
             try:
-                with self._lock(run).acquire(blocking=False):
+                with self._file_lock(run).acquire(blocking=False):
                     return False
             except Timeout:
                 return True

@@ -20,5 +20,5 @@ def copy_runs(source: Journal, target: Journal, owner: str | None = None) -> tup
         if owner is not None:
             started = started.model_copy(update={"spec": started.spec.model_copy(update={"owner": owner})})
         record = Record(card.run, [started, *rest])
-        copied.append(target.create(summarise(record, plan(record)[0]), record.events))
+        copied.append(target.create(summarise(record, plan(record)[0]), record.events, source=source))
     return copied, present
