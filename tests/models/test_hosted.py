@@ -226,7 +226,7 @@ async def test_an_echoed_key_is_redacted(bench, model, monkeypatch):
 async def test_a_refused_setting_is_left_out_from_then_on(bench):
     reply = Reply("max_tokens is too large: 9000. The limit is 4096", 400)
     error = await bench.fail(SERVER, reply, max_tokens=9000)
-    assert (error.failure, error.retry_after) == ("transient", 0)
+    assert (error.failure, error.retry_after) == ("setting", 0)
     await bench.ask(SERVER, max_tokens=9000)
     assert "max_tokens" not in bench.seen.body
     assert (await bench.fail(SERVER, reply, max_tokens=9000)).failure == "rejected"

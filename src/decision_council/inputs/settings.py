@@ -24,7 +24,7 @@ WORKSPACE_KEYS = ("depth", "seats", "lenses", "reviewers", "letters", "moderator
 # The flags are singular, and people name settings after them.
 _ALIASES = {"model": "models", "seat": "seats", "reviewer": "reviewer_models"}
 # COUNCIL_* variables that are read where they are used, and never from a file.
-_OTHER_VARIABLES = ("home", "api_key", "database_url", "temporal_address")
+_OTHER_VARIABLES = ("home", "api_key", "headers", "database_url", "temporal_address")
 _SERVER_VARIABLES = ("host", "port", "public_host", "max_runs", "token")
 _SWITCHES = {"true": "on", "false": "off"}
 
@@ -95,6 +95,10 @@ class Settings(Frozen):
     threads: Positive | None = None
     searxng_url: Address | None = None
     allow_private_fetch: bool = False
+    google_search: bool = False
+    small_models: Names = ()
+    capable_models: Names = ()
+    vision_models: Names = ()
 
 
 def checked(values: Mapping[str, Any], source: str, folder: Path | None = None) -> dict[str, Any]:

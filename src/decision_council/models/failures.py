@@ -39,7 +39,7 @@ class SettingRefused(ModelError):
     """The server rejects an optional setting, so an attempt without it may work."""
 
     def __init__(self, setting: str, message: str) -> None:
-        super().__init__("transient", message, retry_after=0)
+        super().__init__("setting", message, retry_after=0)
         self.setting = setting
 
 

@@ -152,4 +152,6 @@ def _usage(name: str, reply: "ModelResponse") -> Usage:
     # The library reports a missing count as 0, which no real prompt or reply has.
     read, written = reply.usage.input_tokens or None, reply.usage.output_tokens or None
     cost = prices.billed(name, reply.usage) if read and written else None
+    if names.split(name)[0] == "openrouter" and reply.usage.cost is not None:
+        cost = float(reply.usage.cost)  # what it charged, search included
     return Usage(input_tokens=read, output_tokens=written, cost=cost)

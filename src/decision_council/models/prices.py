@@ -7,6 +7,12 @@ from decision_council.models.names import split
 if TYPE_CHECKING:
     from genai_prices.types import AbstractUsage
 
+MOST_SEARCHES = 5
+"""In one call. Anthropic, OpenAI and OpenRouter are told so; Google takes no limit."""
+TOKENS_A_SEARCH = 10_000
+"""A generous guess at what one search adds to a call's input."""
+USUAL_SEARCH_FEE = 0.01  # for a model that the table lists without one
+
 
 def cost(name: str, input_tokens: int | None, output_tokens: int | None) -> float | None:
     """What so many uncached tokens cost, or None if that is unknown."""
@@ -15,6 +21,15 @@ def cost(name: str, input_tokens: int | None, output_tokens: int | None) -> floa
     from genai_prices import Usage
 
     return billed(name, Usage(input_tokens=input_tokens, output_tokens=output_tokens))
+
+
+def search_fee(name: str) -> float:
+    """The most that one call pays for its searches. What they find is billed apart, as input tokens."""
+    if not _listed(name):
+        return 0.0
+    from genai_prices import Usage
+
+    return billed(name, Usage(web_searches=MOST_SEARCHES)) or MOST_SEARCHES * USUAL_SEARCH_FEE
 
 
 def billed(name: str, usage: "AbstractUsage") -> float | None:

@@ -4,11 +4,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from decision_council.protocol.base import Usage
+from decision_council.protocol.base import Picture, Usage
 
 Failure = Literal[
     "busy",  # rate limited: wait, slow down, try again
-    "transient",  # 5xx, cut connection, blank reply, error in a 200
+    "overloaded",  # 503 or 529: the provider is short of capacity, and that tends to last a while
+    "transient",  # any other 5xx, cut connection, blank reply, error in a 200
+    "setting",  # an optional setting was refused and is now left out: try again at once
+    "room",  # `max_tokens` is more than the account may reserve: try again with `ModelError.room`
+    "no_search",  # the provider refuses this account its web search, though the model works
     "length",  # ran out of room: try again with more
     "schema",  # the server refuses structured output: put the schema in the prompt
     "context",  # the prompt does not fit this model, or was silently cut
@@ -22,7 +26,7 @@ class Request:
     model: str
     role: str
     shared: str
-    """The start of the prompt, common to the round and worth caching. May be empty."""
+    """The start of the prompt, common to several calls. May be empty."""
     rest: str
     schema: dict[str, Any]
     native_schema: bool = True
@@ -31,6 +35,10 @@ class Request:
     effort: Literal["low", "medium", "high"] | None = None
     search: bool = False
     """Give the model its provider's own web search."""
+    pictures: tuple[Picture, ...] = ()
+    """Each with its `data`. They go before the text, each under its name. Only for a model that sees."""
+    cache: bool = False
+    """A later call will start with the same pictures and `shared`, so a cache write is worth its price."""
     on_text: Callable[[str], None] | None = None
     """When set, stream. Gets each new piece of text, and "" for other signs of life such as thinking."""
 
@@ -55,12 +63,18 @@ class ModelError(Exception):
         *,
         retry_after: float | None = None,
         partial: Response | None = None,
+        room: int | None = None,
+        in_turn: bool = False,
     ) -> None:
         super().__init__(message)
         self.failure = failure
         self.retry_after = retry_after
         self.partial = partial
         """What came back and was paid for, though it cannot be used."""
+        self.room = room
+        """With the failure "room": the most `max_tokens` that the provider allows beside this prompt."""
+        self.in_turn = in_turn
+        """The server dropped this call for another. Send it one call at a time, whatever the model."""
 
 
 Model = Callable[[Request], Awaitable[Response]]

@@ -11,6 +11,7 @@ _SIZE = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z])", re.IGNORECASE)
 
 def traits(model: str) -> Traits:
     built_in, hosted = names.is_local(model), names.has_search(model)
+    provider = names.split(model)[0]
     billions = max(map(float, _SIZE.findall(model)), default=0)
     return Traits(
         model=model,
@@ -18,6 +19,8 @@ def traits(model: str) -> Traits:
         built_in=built_in,
         searches=hosted,
         sees=hosted,
+        in_turn=provider in ("local", "ollama"),
+        server=provider or "base_url",
     )
 
 

@@ -22,6 +22,10 @@ class Traits(Frozen):
     """Its provider offers a web search."""
     sees: bool = False
     """It reads pictures."""
+    in_turn: bool = False
+    """Its server takes one call at a time, whatever the model."""
+    server: str = ""
+    """Who serves it. Models that are `in_turn` on one server share one queue."""
 
 
 class Setup(Frozen):
@@ -40,6 +44,10 @@ class Setup(Frozen):
     threads: int | None = None
     searxng_url: str | None = None
     allow_private_fetch: bool = False
+    google_search: bool = False
+    small_models: tuple[str, ...] = ()
+    capable_models: tuple[str, ...] = ()
+    vision_models: tuple[str, ...] = ()
     can_search: bool = False
     traits: tuple[Traits, ...] = ()
 
