@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from decision_council.engine import Engine, judge, now
-from decision_council.engine.assemble import summarise
+from decision_council.engine.cards import summarise
 from decision_council.engine.journal import open_journal
 from decision_council.errors import Conflict, NotFound
 from decision_council.models.seam import ModelError

@@ -21,5 +21,9 @@ class Conflict(InputError):
     """The request does not fit the state the run is in."""
 
 
+class Damaged(Conflict):
+    """A run's stored events cannot be read. Other runs are not affected."""
+
+
 class StorageError(CouncilError):
     """The journal, or a service behind it, cannot be used right now."""

@@ -9,7 +9,7 @@ from threading import Barrier
 import pytest
 
 from decision_council.engine import Engine, judge, now
-from decision_council.engine.assemble import summarise
+from decision_council.engine.cards import summarise
 from decision_council.engine.journal import open_journal, sql
 from decision_council.errors import Conflict, NotFound, StorageError
 from decision_council.frontends.team import identify, tokens

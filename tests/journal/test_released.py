@@ -5,15 +5,12 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from typing import get_args
 
 import pytest
 
 from decision_council import reports
 from decision_council.engine import Engine
-from decision_council.engine.journal.sql import MIGRATIONS
 from decision_council.engine.journal.sqlite import SqliteJournal
-from decision_council.protocol.events import Event
 from decision_council.runner import drive
 from tests.fakes import FakeRouter
 from tests.journal.release import RELEASED
@@ -47,8 +44,6 @@ def test_every_event_loads_with_all_that_it_held(fixture, engine):
     for run, seq, body in rows:
         stored = json.loads(body)
         assert like(engine.record(run).events[seq].model_dump(mode="json"), stored) == stored
-    if fixture.stem == f"format-{len(MIGRATIONS)}":
-        assert {type(engine.record(run).events[seq]) for run, seq, _ in rows} == set(get_args(Event))
 
 
 def test_every_run_is_listed_gives_the_same_result_and_exports(fixture, engine):

@@ -6,7 +6,8 @@ import threading
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from decision_council.engine.assemble import assemble, summarise
+from decision_council.engine.assemble import assemble
+from decision_council.engine.cards import summarise
 from decision_council.engine.journal.sql import Journal
 from decision_council.engine.journal.summary import Summary
 from decision_council.engine.result import Result

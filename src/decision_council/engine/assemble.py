@@ -3,7 +3,6 @@
 from typing import Any, Literal, TypeVar
 
 from decision_council.engine import result as out
-from decision_council.engine.journal.summary import Summary
 from decision_council.protocol import briefing, claims, panel
 from decision_council.protocol.base import OTHER, Frozen, Status
 from decision_council.protocol.caveats import caveats, simulated
@@ -183,23 +182,4 @@ def assemble(record: Record, plan: Plan) -> out.Result:
         outcome=record.outcome,
         files=record.files,
         usage=totals(record),
-    )
-
-
-def summarise(record: Record, plan: Plan) -> Summary:
-    spec, verdict = record.spec, closing.shown(record) if isinstance(plan, Finished) else None
-    checked = closing.audited(record) if verdict else None
-    return Summary(
-        run=record.run,
-        status=status(record, plan),
-        created=record.created,
-        question=spec.question[:500],
-        parent=spec.parent.run if spec.parent else None,
-        follow_up=spec.parent.kind if spec.parent else None,
-        driver=spec.driver,
-        choice=verdict.choice if verdict else None,
-        bottom_line=verdict.bottom_line if verdict else None,
-        confidence=checked.confidence if checked else None,
-        tripwires=verdict.tripwires if verdict else [],
-        outcome=record.outcome,
     )

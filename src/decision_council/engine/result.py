@@ -200,6 +200,10 @@ class Result(Frozen):
     """What the council added to one answer."""
     superseded_by: str | None = None
     """The run that holds this decision's current verdict, if this one no longer does."""
+    digs: list[str] = []
+    """Runs that asked a narrower question about this decision."""
+    drew_on: list[str] = []
+    """Runs of past decisions whose verdicts the framer was given."""
     answers: list[Answer]
     reviews: list[Review]
     scoreboard: list[Score]

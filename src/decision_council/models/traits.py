@@ -25,6 +25,9 @@ def traits(model: str) -> Traits:
 
 
 def with_traits(setup: Setup) -> Setup:
-    every = tuple(map(traits, setup.every_model))
+    every = tuple(
+        traits(model).model_copy(update={"vendor": names.vendor(model, setup.base_url)})
+        for model in setup.every_model
+    )
     can_search = bool(setup.searxng_url) or any(each.searches for each in every)
     return setup.model_copy(update={"traits": every, "can_search": can_search})

@@ -1,6 +1,6 @@
 """The journal's vocabulary. Stored events must load for ever: add fields with defaults, and rename nothing."""
 
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from typing import Annotated, Any, Literal
 
@@ -136,6 +136,8 @@ class Closed(Frozen):
     """None for the lone answers that a council is compared with."""
     audit: Audit | None = None
     model: Model | None = None
+    days: dict[str, date] = {}
+    """The day that a tripwire's date means, where that date is in words."""
 
 
 class Saved(Frozen):
@@ -162,12 +164,44 @@ class Stressed(Frozen):
 
 
 class Outcome(Frozen):
+    """Kept in its decision's first run, so that it outlasts any follow-up."""
+
     type: Literal["outcome"] = "outcome"
     at: datetime
     chose: str
     followed: bool
     went: Literal["well", "mixed", "badly"] | None
     note: str | None = None
+    run: str = ""
+    """The run whose verdict was followed, or not."""
+
+
+class OutcomeRemoved(Frozen):
+    type: Literal["outcome_removed"] = "outcome_removed"
+    at: datetime
+
+
+class Settled(Frozen):
+    """The user looked at one of the verdict's tripwires."""
+
+    type: Literal["settled"] = "settled"
+    at: datetime
+    number: int
+    """Its place among them, from 1."""
+    state: Literal["open", "clear", "fired"]
+    note: str | None = None
+
+
+class Claimed(Frozen):
+    type: Literal["claimed"] = "claimed"
+    owner: str
+
+
+class Forgot(Frozen):
+    """The text of past decisions was taken out of the events before this one, which must be read again."""
+
+    type: Literal["forgot"] = "forgot"
+    runs: tuple[str, ...]
 
 
 Event = (
@@ -184,7 +218,13 @@ Event = (
     | Saved
     | Stressed
     | Outcome
+    | OutcomeRemoved
+    | Settled
+    | Claimed
+    | Forgot
 )
+Afterwards = Saved | Stressed | Outcome | OutcomeRemoved | Settled | Claimed | Forgot
+"""Events that leave a run's calls and verdict as they are."""
 
 
 @cache

@@ -49,6 +49,9 @@ class Record:
         self.events = events
         self.created = started.at
         self.spec = started.spec
+        self.decision = (self.spec.parent.decision if self.spec.parent else None) or run
+        """The first run of the decision that this one belongs to."""
+        self.outcome: ev.Outcome | None = None
         self.rounds: dict[str, ev.Issued] = {}
         self.history: dict[str, Task] = {}
         self.clarified: ev.Clarified | None = None
@@ -57,7 +60,6 @@ class Record:
         self.stopped: str | None = None
         self.files: list[str] = []
         self.stress: ev.Stressed | None = None
-        self.outcome: ev.Outcome | None = None
         for event in events[1:]:
             self._apply(event)
 
@@ -94,6 +96,10 @@ class Record:
                 self.stress = event
             case ev.Outcome():
                 self.outcome = event
+            case ev.OutcomeRemoved():
+                self.outcome = None
+            case ev.Claimed():
+                self.spec = self.spec.model_copy(update={"owner": event.owner})
 
     def _void_after(self, kept: str, reason: str) -> None:
         names = list(self.rounds)

@@ -26,6 +26,8 @@ class Traits(Frozen):
     """Its server takes one call at a time, whatever the model."""
     server: str = ""
     """Who serves it. Models that are `in_turn` on one server share one queue."""
+    vendor: str = ""
+    """Who receives what is sent to it, as the user is told."""
 
 
 class Setup(Frozen):
@@ -74,6 +76,8 @@ class Parent(Frozen):
     """For an update, with the user's new values set and run."""
     earlier: tuple[str, ...] = ()
     """Objections that the parent had already heard."""
+    decision: str | None = None
+    """For an objection or update, the first run of the decision that it continues. The engine sets it."""
 
 
 class Spec(Frozen):
@@ -117,6 +121,8 @@ class Spec(Frozen):
     samples: int = 1
     listed: bool = True
     owner: str = ""
+    workspace: str = ""
+    """The folder that it was asked in, if any. Decisions are remembered only within one."""
 
     def follows(self, kind: str) -> bool:
         return self.parent is not None and self.parent.kind == kind

@@ -127,7 +127,7 @@ def export(engine: Engine, run: str, kinds: Sequence[str], out: Path) -> Result:
 def _leaves_ending(event: ev.Event) -> bool:
     if isinstance(event, ev.Attempt):
         return event.outcome != "accepted"
-    return isinstance(event, ev.Saved | ev.Stressed | ev.Outcome)
+    return isinstance(event, ev.Afterwards)
 
 
 def _owed(kinds: Sequence[str], out: Path, record: Record, result: Result) -> list[str]:

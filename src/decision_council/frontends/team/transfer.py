@@ -1,6 +1,6 @@
 """Copies runs from one journal to another."""
 
-from decision_council.engine.assemble import summarise
+from decision_council.engine.cards import summarise
 from decision_council.engine.journal.sql import Journal
 from decision_council.protocol.events import Started
 from decision_council.protocol.planner import plan
