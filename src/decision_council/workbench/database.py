@@ -41,7 +41,12 @@ class Database:
     def __init__(self, tables: Sequence[Table], load: Load) -> None:
         self.tables = tables
         self.load = load
+        self.parquet: dict[str, bytes] = {}
         self.process: subprocess.Popen[bytes] | None = None
+
+    def load_tables(self) -> None:
+        if not self.parquet:
+            self.parquet = {table.name: self.load(table.digest) for table in self.tables}
 
     def query(self, sql: str) -> Rows:
         self.start()
@@ -54,9 +59,9 @@ class Database:
     def start(self) -> None:
         if self.process:
             return
-        data = {table.name: self.load(table.digest) for table in self.tables}
+        self.load_tables()
         setup = {
-            "sizes": {name: len(parquet) for name, parquet in data.items()},
+            "sizes": {name: len(data) for name, data in self.parquet.items()},
             "memory": limits.QUERY_BYTES,
             "rows": limits.QUERY_ROWS,
             "bytes": limits.RESULT_BYTES,
@@ -68,7 +73,7 @@ class Database:
             stderr=subprocess.DEVNULL,
             env=bare_environment(),
         )
-        self.exchange([json.dumps(setup).encode(), b"\n", *data.values()], START_SECONDS)
+        self.exchange([json.dumps(setup).encode(), b"\n", *self.parquet.values()], START_SECONDS)
 
     def exchange(self, message: list[bytes], seconds: float) -> dict[str, Any]:
         """Sends a message, and watches the clock and the process's memory until the reply is in."""

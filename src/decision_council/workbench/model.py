@@ -2,6 +2,7 @@
 
 import keyword
 import re
+import time
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from decision_council.workbench import limits, odds
 from decision_council.workbench.database import SLOTS, Database, Load
 from decision_council.workbench.program import Program, figure, number
 from decision_council.workbench.ranges import DRAWS
-from decision_council.workbench.sandbox import CodeError, open_sandbox, shorten, too_slow
+from decision_council.workbench.sandbox import CodeError, open_sandbox, shorten
 
 
 def run_model(model: Model, tables: Sequence[base.Table], load: Load, seed: int) -> Model:
@@ -26,7 +27,10 @@ def run_model(model: Model, tables: Sequence[base.Table], load: Load, seed: int)
             return model
         with SLOTS, closing(Database(tables, load)) as database, open_sandbox(database) as sandbox:
             program = Program(model, sandbox)
-            return with_odds(with_figures(program), program, seed)
+            started = time.monotonic()
+            computed = with_figures(program)
+            spent = time.monotonic() - started - sandbox.query_seconds
+            return with_odds(computed, program, seed, limits.SCRIPT_SECONDS - spent)
     except CodeError as error:
         return model.model_copy(update={"error": shorten(str(error))})
 
@@ -100,7 +104,7 @@ def with_figures(program: Program) -> Model:
     return model.model_copy(update={"figures": figures, "tables": tables})
 
 
-def with_odds(model: Model, program: Program, seed: int) -> Model:
+def with_odds(model: Model, program: Program, seed: int, seconds: float) -> Model:
     if len(model.outcomes) < 2:
         return model
     values = {item.name: item.value for item in model.figures}
@@ -109,17 +113,18 @@ def with_odds(model: Model, program: Program, seed: int) -> Model:
     results: dict[str, Any] = {}
     if len(best) == 1:
         results["winner"] = model.outcomes[best[0]].option
+    too_slow = (
+        f"The {DRAWS:,} draws took more than {limits.SCRIPT_SECONDS:g} s. "
+        "Use fewer steps, aggregate in SQL, and see that every loop ends for all values in the ranges."
+    )
     try:
-        if ranges := odds.uncertain(program):
-            chances = odds.chances(program, ranges, seed)
-            drivers = odds.drivers(program, ranges, given, best[0]) if len(best) == 1 else []
-            results.update(draws=DRAWS, chances=chances, drivers=drivers)
+        with program.sandbox.deadline(seconds, too_slow):
+            if ranges := odds.uncertain(program):
+                chances = odds.chances(program, ranges, seed)
+                drivers = odds.drivers(program, ranges, given, best[0]) if len(best) == 1 else []
+                results.update(draws=DRAWS, chances=chances, drivers=drivers)
     except CodeError as error:
         results["draws_error"] = str(error)
-        if too_slow() in str(error):
-            results["draws_error"] = (
-                f"{too_slow()} It runs {DRAWS:,} times: use fewer steps, and aggregate in SQL."
-            )
     return model.model_copy(update=results)
 
 

@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from statistics import quantiles
 
 from decision_council.protocol.decision_model import Chance, Driver, Input, Model
 from decision_council.workbench.program import Changes, Program, number
 from decision_council.workbench.ranges import DRAWS, Range, is_count
-from decision_council.workbench.sandbox import CodeError
+from decision_council.workbench.sandbox import CodeError, OverLimit
 
 DRIVERS = 3
 HALVINGS = 40
+BEYOND_SECONDS = 2.0
+
+Flip = tuple[float, str]
+"""An input's value, and the option that wins from there on."""
 
 
 def leaders(model: Model, outcomes: Sequence[float]) -> list[int]:
@@ -83,17 +88,27 @@ def drivers(program: Program, ranges: Sequence[Range], given: Sequence[float], w
         if effect > 1e-12 * max(abs(value) for outcomes in ends for value in outcomes):
             effects.append((effect, each, at_low, at_high))
     effects.sort(key=lambda entry: entry[0], reverse=True)
+    strongest = effects[:DRIVERS]
+    flips = {each.name: nearest_flip(program, each, winner, beyond=False) for _, each, _, _ in strongest}
+    # Far outside the ranges a sound model may never end, as with a loan that is never paid off.
+    with suppress(OverLimit), program.sandbox.deadline(BEYOND_SECONDS, "The search took too long."):
+        for _, each, _, _ in strongest:
+            flips[each.name] = nearest_flip(program, each, winner, beyond=True)
     found = []
-    for _, each, at_low, at_high in effects[:DRIVERS]:
-        flips = [flip for direction in (-1, 1) if (flip := find_flip(program, each, direction, winner))]
-        at, to = min(flips, key=lambda flip: abs(flip[0] - each.value), default=(None, None))
+    for _, each, at_low, at_high in strongest:
+        at, to = flips[each.name] or (None, None)
         found.append(
             Driver(name=each.name, lead_at_low=at_low, lead_at_high=at_high, flips_at=at, flips_to=to)
         )
     return found
 
 
-def find_flip(program: Program, each: Range, direction: int, winner: int) -> tuple[float, str] | None:
+def nearest_flip(program: Program, each: Range, winner: int, beyond: bool) -> Flip | None:
+    sides = [find_flip(program, each, each.outwards(direction, beyond), winner) for direction in (-1, 1)]
+    return min(filter(None, sides), key=lambda flip: abs(flip[0] - each.value), default=None)
+
+
+def find_flip(program: Program, each: Range, steps: Sequence[float], winner: int) -> Flip | None:
     """Walks outwards until another option is ahead, then halves the last step."""
 
     def rival(value: float) -> str | None:
@@ -104,7 +119,7 @@ def find_flip(program: Program, each: Range, direction: int, winner: int) -> tup
         return None if winner in best else program.model.outcomes[best[0]].option
 
     near = each.value
-    for far in each.outwards(direction):
+    for far in steps:
         if option := rival(far):
             break
         near = far
@@ -120,4 +135,4 @@ def find_flip(program: Program, each: Range, direction: int, winner: int) -> tup
             near = middle
     # The last digits are noise from the search. Near zero, significant digits alone would keep them.
     digits = 8 - math.floor(math.log10(each.high - each.low))
-    return round(far, digits), option
+    return round(far, digits) or 0.0, option

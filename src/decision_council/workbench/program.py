@@ -1,15 +1,13 @@
 """The decision model's code, as a function from inputs to the variables that it sets."""
 
 import math
-import time
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
 from decision_council.protocol.decision_model import Model
-from decision_council.workbench import limits
 from decision_council.workbench.ranges import as_number
-from decision_council.workbench.sandbox import CodeError, Sandbox, too_slow
+from decision_council.workbench.sandbox import CodeError, OverLimit, Sandbox, adapt
 
 Changes = dict[str, float]
 """Inputs that are not at their given values."""
@@ -18,7 +16,7 @@ SOURCE = "<string>"  # Monty's name for code under `exec`
 
 # This runs in the sandbox, so that 2,000 draws are one exchange. Each gets new variables and its own rows.
 HARNESS = """
-import copy, math, random, time
+import copy, math, random
 
 results = {}
 
@@ -45,12 +43,9 @@ def evaluate(changes, names):
     exec(code, variables)
     return {name: variables[name] for name in names if name in variables}
 
-def evaluate_all(cases, names, seconds):
-    deadline = time.monotonic() + seconds
+def evaluate_all(cases, names):
     found = []
     for changes in cases:
-        if time.monotonic() > deadline:
-            raise TimeoutError()
         try:
             found.append(evaluate(changes, names))
         except (TimeoutError, MemoryError):
@@ -62,14 +57,11 @@ def evaluate_all(cases, names, seconds):
 
 
 class Program:
-    """Everything that it runs shares one deadline. The queries at the given values have their own limits."""
-
     def __init__(self, model: Model, sandbox: Sandbox) -> None:
         self.model = model
         self.sandbox = sandbox
-        self.deadline = time.monotonic() + limits.SCRIPT_SECONDS
         given = {item.name: as_number(item.value) for item in model.inputs}
-        sandbox.run(HARNESS, SOURCE, code=model.code, given=given)
+        sandbox.run(HARNESS, SOURCE, code=adapt(model.code), given=given)
 
     def variables(self, names: Sequence[str], changes: Changes) -> dict[str, Any]:
         """Those of the names that the code sets. Raises CodeError, with the line."""
@@ -81,17 +73,7 @@ class Program:
     def outcomes(self, cases: Sequence[Changes]) -> list[list[float] | None]:
         """Each option's outcome in each case, or None for a case that fails."""
         names = [outcome.figure for outcome in self.model.outcomes]
-        seconds = self.deadline + self.sandbox.query_seconds - time.monotonic()
-        if seconds < 0:
-            raise CodeError(too_slow())
-        found = self.sandbox.run(
-            "evaluate_all(cases, names, seconds)",
-            SOURCE,
-            cases=cases,
-            names=names,
-            seconds=seconds,
-            drawing=True,
-        )
+        found = self.sandbox.run("evaluate_all(cases, names)", SOURCE, cases=cases, names=names, drawing=True)
         return [numbers(variables, names) for variables in found]
 
     def fault(self, changes: Changes) -> str | None:
@@ -101,6 +83,8 @@ class Program:
             variables = self.variables(names, changes)
             for name in names:
                 figure(variables, name)
+        except OverLimit:
+            raise
         except CodeError as error:
             return str(error)
         return None

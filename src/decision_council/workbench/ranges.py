@@ -57,12 +57,13 @@ class Range:
         random.Random(f"{seed} {self.name}").shuffle(values)
         return values
 
-    def outwards(self, direction: int) -> list[float]:
+    def outwards(self, direction: int, beyond: bool) -> list[float]:
         """Possible values on one side, nearest first: finely to the end of the range, then far beyond it."""
         end = self.low if direction < 0 else self.high
-        inside = [self.value + (end - self.value) * step / 16 for step in range(1, 17)]
-        beyond = [end + direction * (self.high - self.low) * 2 ** (step / 2) for step in range(-8, 11)]
-        return list(dict.fromkeys(self.fit(value) for value in inside + beyond))
+        values = [self.value + (end - self.value) * step / 16 for step in range(1, 17)]
+        if beyond:
+            values += [end + direction * (self.high - self.low) * 2 ** (step / 2) for step in range(-8, 11)]
+        return list(dict.fromkeys(self.fit(value) for value in values))
 
 
 @cache

@@ -1,9 +1,13 @@
 """A Python session with no files, network or environment, and short errors for the model that wrote its code."""
 
+import re
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
+
+import psutil
 
 from decision_council.errors import InputError
 from decision_council.workbench import limits
@@ -20,10 +24,23 @@ def _next(items, *default, _builtin=next):
     return _builtin(items, *default)
 next = _next
 """
+# Nor can it pass a built-in method as a value, as in `max(totals, key=totals.get)`.
+METHOD_AS_KEY = re.compile(r"(,\s*key *= *)([\w.\[\]'\"]+\.(?:get|count|index))(?=\s*[,)])")
+STR_METHOD_AS_KEY = re.compile(r"(,\s*key *= *)str\.(\w+)(?=\s*[,)])")
 
 
 class CodeError(Exception):
     """A fault in what a model wrote, in words that it can act on."""
+
+
+class OverLimit(CodeError):
+    """The code passed a limit, and its sandbox cannot be used again."""
+
+
+def adapt(code: str) -> str:
+    """The same program on the same lines, in a form that Monty runs."""
+    code = STR_METHOD_AS_KEY.sub(r"\1lambda _item: _item.\2()", code)
+    return METHOD_AS_KEY.sub(r"\1lambda _item: \2(_item)", code)
 
 
 @contextmanager
@@ -52,7 +69,8 @@ class Sandbox:
         self.kept = ""
         self.printed = 0
         self.query_seconds = 0.0
-        self.host_error: BaseException | None = None
+        self.worker = psutil.Process(session.worker_pid) if session.worker_pid else None
+        self.stopped: Exception | None = None
 
     def run(self, code: str, source: str, /, **inputs: Any) -> Any:
         """The value of the code's last expression. An error names its line in the file called `source`."""
@@ -63,33 +81,57 @@ class Sandbox:
                 code, inputs=inputs, external_lookup={"sql": self.sql}, print_callback=self.print
             )
         except (MontyRuntimeError, MontySyntaxError) as error:
-            cause = error.exception()
             lines = [frame.line for frame in error.traceback() if frame.filename == source]
-            raise CodeError(describe(cause, error.display("type-msg"), lines)) from None
+            where = f"Line {lines[-1]}: " if lines else ""
+            if isinstance(error.exception(), TimeoutError):
+                raise OverLimit(where + too_slow()) from None
+            if isinstance(error.exception(), MemoryError):
+                raise OverLimit(where + too_large()) from None
+            raise CodeError(shorten(where + error.display("type-msg"))) from None
         except MontyCrashedError as error:
-            raise CodeError(too_slow() if error.timed_out else too_large()) from None
-        except (MontyError, UnicodeError) as error:
+            raise OverLimit(too_slow() if error.timed_out else "The code crashed the sandbox.") from None
+        except MontyError as error:
             raise CodeError(shorten(str(error))) from None
         finally:
-            if self.host_error:
-                raise self.host_error
+            if self.stopped:
+                raise self.stopped
 
-    def sql(self, query: str) -> Rows:
-        if not isinstance(query, str):
-            raise TypeError("sql() takes one query, as text.")
-        if self.query_seconds > limits.ALL_QUERIES_SECONDS:
-            raise RuntimeError(
-                f"The queries took more than {limits.ALL_QUERIES_SECONDS:g} s in all. Use fewer, with GROUP BY."
-            )
+    def stop(self, reason: Exception) -> None:
+        """Ends the code at once, in a way that it cannot catch. `run` then raises the reason."""
+        self.stopped = self.stopped or reason
+        if self.worker:
+            with suppress(psutil.NoSuchProcess):
+                self.worker.kill()
+
+    @contextmanager
+    def deadline(self, seconds: float, message: str) -> Iterator[None]:
+        """One time limit for several runs."""
+        timer = threading.Timer(seconds, self.stop, [OverLimit(message)])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    def sql(self, query: object, *more: object) -> Rows:
+        if more or not isinstance(query, str):
+            raise TypeError("sql() takes one query, as text, and no parameters.")
+        try:
+            self.database.load_tables()
+        except Exception as error:
+            self.stop(error)  # A journal that cannot be read is no fault of the code.
+            return []
         started = time.monotonic()
+        seconds = limits.ALL_QUERIES_SECONDS
+        if self.query_seconds > seconds:
+            self.stop(
+                OverLimit(f"The queries took more than {seconds:g} s in all. Use fewer, with GROUP BY.")
+            )
+            return []
         try:
             return self.database.query(query)
         except InputError as error:
             raise RuntimeError(str(error)) from None
-        except BaseException as error:
-            # Such as a journal that cannot be read. That is no fault of the script, and not for a model to see.
-            self.host_error = error
-            raise RuntimeError("The tables cannot be read.") from None
         finally:
             self.query_seconds += time.monotonic() - started
 
@@ -97,9 +139,7 @@ class Sandbox:
         self.kept += text[: limits.OUTPUT_CHARACTERS - len(self.kept)]
         self.printed += len(text)
         if self.printed > limits.FLOOD_CHARACTERS:
-            raise RuntimeError(
-                f"Stopped after printing {limits.FLOOD_CHARACTERS:,} characters. Print a summary."
-            )
+            self.stop(OverLimit(f"The code printed over {limits.FLOOD_CHARACTERS:,} characters. Print less."))
 
     @property
     def output(self) -> str:
@@ -110,14 +150,6 @@ class Sandbox:
         if len(whole) < len(self.kept) / 2:
             whole = self.kept.rpartition(" ")[0] or self.kept
         return f"{whole}\n[Output cut: the limit is {limits.OUTPUT_CHARACTERS:,} characters.]\n"
-
-
-def describe(cause: BaseException, message: str, lines: Sequence[int]) -> str:
-    if isinstance(cause, TimeoutError):
-        message = too_slow()
-    elif isinstance(cause, MemoryError):
-        message = too_large()
-    return shorten(f"Line {lines[-1]}: {message}" if lines else message)
 
 
 def too_slow() -> str:

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from decision_council.protocol.base import Computation, Table
 from decision_council.workbench.database import SLOTS, Database, Load
-from decision_council.workbench.sandbox import CodeError, open_sandbox
+from decision_council.workbench.sandbox import CodeError, Sandbox, adapt, open_sandbox
 
 SOURCE = "<python-input-1>"  # Monty's name for the first code after the prelude
 
@@ -21,10 +21,17 @@ def run_scripts(codes: Sequence[str], tables: Sequence[Table], load: Load) -> li
 def run_script(code: str, database: Database) -> Computation:
     with open_sandbox(database) as sandbox:
         try:
-            last = sandbox.run(code, SOURCE)
-            if last is not None:
-                # Models expect a notebook's echo. The sandbox prints it, so that its limits hold.
-                sandbox.run("print(last)", SOURCE, last=last)
+            echo(sandbox.run(adapt(code), SOURCE), sandbox)
         except CodeError as error:
             return Computation(code=code, output=sandbox.output, error=str(error))
         return Computation(code=code, output=sandbox.output)
+
+
+def echo(last: object, sandbox: Sandbox) -> None:
+    """Models expect a notebook's echo of the last value. The sandbox prints it, so that its limits hold."""
+    if last is None:
+        return
+    try:
+        sandbox.run("print(last)", SOURCE, last=last)
+    except CodeError:
+        raise CodeError("The value of the last line cannot be shown. Print what you need.") from None
