@@ -2,9 +2,7 @@ from collections import Counter
 
 import pytest
 
-from decision_council.protocol.base import Usage
 from decision_council.protocol.text import dollars
-from decision_council.runner import budget
 from decision_council.service import costs
 from tests import fakes
 
@@ -38,17 +36,6 @@ def test_one_unknown_price_makes_the_total_unknown():
     assert 0 < priced.cost < priced.most_cost
     assert costs.estimate(fakes.spec(models=["openai:gpt-4o"], chair="own")).cost is None
     assert costs.estimate(fakes.spec(models=["local:"])).cost == 0
-
-
-def test_replies_without_token_counts_still_count_towards_the_limit():
-    record = fakes.Council(models=["openai:gpt-4o"], max_cost=100, depth="quick").record
-    events = [
-        each.model_copy(update={"usage": Usage()}) if each in record.attempts else each
-        for each in record.events
-    ]
-    uncounted = type(record)(record.run, events)
-    uncounted.spec = fakes.spec(models=["openai:gpt-4o"], max_cost=0.01)
-    assert "passes the limit of $0.01" in budget.overrun(uncounted, [], [])
 
 
 def test_a_small_cost_is_never_shown_as_nothing():

@@ -7,7 +7,8 @@ import pytest
 
 from decision_council.engine import Engine
 from decision_council.engine.journal import open_journal
-from decision_council.runner import drive, performer, policy
+from decision_council.runner import calls as calling
+from decision_council.runner import drive, policy
 from tests import fakes
 from tests.cli.harness import PRICED, QUICK, ask, calls, record, when
 from tests.loopback import Reply
@@ -97,12 +98,12 @@ def test_never_on_the_built_in_model():
 
 
 def test_a_crowded_process_takes_replies_whole_and_still_notices_a_stall(monkeypatch):
-    monkeypatch.setattr(performer, "MOST_STREAMS", 0)
+    monkeypatch.setattr(calling, "MOST_STREAMS", 0)
     assert seconds_made("Executor", seconds=60) == 1
 
 
 def test_streams_are_capped_and_their_places_come_free(monkeypatch):
-    monkeypatch.setattr(performer, "MOST_STREAMS", 2)
+    monkeypatch.setattr(calling, "MOST_STREAMS", 2)
     engine, router = Engine(open_journal()), Slow((), 0, False)
     gate = asyncio.Barrier(5)
 
@@ -116,4 +117,5 @@ def test_streams_are_capped_and_their_places_come_free(monkeypatch):
     assert Counter(request.role for request in router.requests if request.on_text) == {
         "answer": 2,
         "review": 2,
+        "chair": 1,
     }

@@ -213,7 +213,7 @@ async def test_paid_replies_outlast_a_postgres_outage(engine, postgres, caplog, 
 
 
 async def test_a_commit_whose_acknowledgement_is_lost_counts_once(engine, postgres, monkeypatch, caplog):
-    from decision_council.frontends.team.patient import PatientPerformer
+    from decision_council.frontends.team.outages import WorkerCaller
 
     run, own = start(engine), Engine(open_journal())
     (task,), append = engine.next(run).tasks, own.journal.append
@@ -224,10 +224,10 @@ async def test_a_commit_whose_acknowledgement_is_lost_counts_once(engine, postgr
         return append(*arguments)
 
     monkeypatch.setattr(own.journal, "append", unheard)
-    performer = PatientPerformer(own, FakeRouter(), run, engine.record(run).spec.setup)
+    caller = WorkerCaller(own, FakeRouter(), run)
     for _ in ("in time", "late"):
         attempt = judge(task.call, Attempt(call=task.call.id, at=now(), text=text))
-        await asyncio.wait_for(performer._keep(attempt), 10)
+        await asyncio.wait_for(caller.submit(attempt), 10)
     assert caplog.messages.count("reply held back") == 2
     assert [each.outcome for each in engine.record(run).attempts] == ["accepted", "unused"]
 

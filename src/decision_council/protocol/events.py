@@ -84,9 +84,25 @@ class Attempt(Frozen):
     second: bool = False
     """Started beside a stalled attempt."""
     estimated: bool = False
-    """Dropped when its twin won, and charged as the twin was."""
+    """It was dropped, cut off or timed out, so `usage` is an estimate."""
+    reservation: str | None = None
+    """The `Reserved` event that it settles."""
+    room: int | None = None
+    """The most tokens that the provider said it would allow for the reply."""
     reused: bool = False
     """Copied from the parent run, and paid for there."""
+
+
+class Reserved(Frozen):
+    """A request is about to be sent. The most that it can cost is held until an attempt settles it."""
+
+    type: Literal["reserved"] = "reserved"
+    id: str
+    call: str
+    model: str
+    cost: float
+    likely: Usage
+    """What to report if its process dies."""
 
 
 class GaveUp(Frozen):
@@ -208,6 +224,7 @@ Event = (
     Started
     | Issued
     | Attempt
+    | Reserved
     | GaveUp
     | Replaced
     | Clarified

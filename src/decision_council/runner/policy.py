@@ -4,18 +4,31 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
-from decision_council.models import names
 from decision_council.protocol.events import Attempt, Resumed
 from decision_council.protocol.packets import repair_note, schema_note
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.roles import ROLES
 from decision_council.protocol.seating import candidates
-from decision_council.runner import budget
 
-# How many failures of each kind a model may have on one call.
-ALLOWED = {"busy": 8, "transient": 3, "setting": 4, "length": 3, "schema": 2, "refused": 2, "timeout": 2}
+ALLOWED = {
+    "busy": 8,
+    "overloaded": 7,
+    "setting": 4,
+    "transient": 3,
+    "crowded": 3,
+    "length": 3,
+    "room": 3,
+    "schema": 2,
+    "refused": 2,
+    "timeout": 2,
+    "no_search": 2,
+}
+"""How many failures of each kind a model may have on one call. Of any other kind, one."""
 BACKOFF = 0.5
-TIMEOUT, BUILT_IN_TIMEOUT = 300.0, 1800.0
+TIMEOUT = 300.0
+IN_TURN_TIMEOUT = 1800.0
+"""A model on the user's own processor is silent for minutes while it loads and reads the prompt."""
+BUILT_IN_ROOM, ROOM, CHAIR_ROOM = 1000, 6000, 16_000
 LEAST_SILENCE = 5.0
 STALL_FACTOR = 4.0
 
@@ -25,6 +38,8 @@ class Try:
     model: str
     addition: str
     native_schema: bool
+    own_search: bool
+    """The provider searches. Otherwise a call with queries goes through SearXNG."""
     max_tokens: int
     delay: float
     timeout: float
@@ -36,75 +51,107 @@ def recent(record: Record) -> list[Attempt]:
     return [event for event in record.events[start:] if isinstance(event, Attempt)]
 
 
-def _room(task: Task, model: str) -> int:
-    if names.is_local(model):
-        return 1000
-    return 16_000 if ROLES[task.call.role].model == "chair" else 6000
-
-
 def next_try(record: Record, task: Task) -> Try | str:
     """The next attempt at a call or, when no model is left, why it is given up."""
-    setup, attempts, reasons = record.spec.setup, recent(record), []
-    for model in candidates(record, task.call.role, task.call.slot):
-        if task.call.queries and not (names.has_search(model) or setup.searxng_url):
-            continue
-        ever = [attempt for attempt in attempts if attempt.model == model]
-        mine = [attempt for attempt in ever if attempt.call == task.call.id and attempt.failure]
-        counts = Counter(attempt.failure or "" for attempt in mine)
-        dead = [attempt for attempt in ever if attempt.failure == "fatal"]
-        if spent := dead or [
-            each for each in mine if counts[each.failure or ""] >= ALLOWED.get(each.failure or "", 1)
-        ]:
-            last = spent[-1]
-            unfit = f"The reply of {model} did not fit, even after a repair: " * (last.failure == "refused")
-            reasons.append(f"{unfit}{(last.error or '').rstrip('.')}.")
+    setup, call, attempts = record.spec.setup, task.call, recent(record)
+    reasons = []
+    for model in candidates(record, call.role, call.slot):
+        traits = setup.traits_of(model)
+        failed = [each for each in attempts if each.model == model and each.failure]
+        on_this_call = [each for each in failed if each.call == call.id]
+        refused_searches = [each for each in failed if each.failure == "no_search"]
+        own_search = bool(call.queries) and traits.searches and not refused_searches
+        if call.queries and not (own_search or setup.searxng_url):
+            reasons += [_reason(each) for each in refused_searches[-1:]]
+        elif call.pictures and not traits.sees:
+            reasons.append(f"{model} cannot read pictures.")
+        elif last := _final_failure(failed, on_this_call):
+            reasons.append(_reason(last))
             # A ballot gets one repair and no more: a reviewer is not shopped for.
-            if last.failure == "refused" and task.call.role == "review":
+            if last.failure == "refused" and call.letters:
                 break
-            continue
-        native = not any(each.failure == "schema" for each in record.attempts if each.model == model)
-        refused = [attempt for attempt in mine if attempt.failure == "refused"]
-        more = 2 ** counts["length"]
-        # A server that ignores the schema without saying so shows it only by a reply that does not fit.
-        shown = not native or (bool(refused) and not names.is_local(model))
-        return Try(
-            model=model,
-            addition=(schema_note(task.call.reply_schema) if shown else "")
-            + (repair_note(refused[-1].text, refused[-1].error or "") if refused else ""),
-            native_schema=native,
-            max_tokens=_room(task, model) * more,
-            delay=BACKOFF * 4 ** (counts["transient"] - 1) if mine and mine[-1].failure == "transient" else 0,
-            timeout=setup.timeout or (BUILT_IN_TIMEOUT if names.is_local(model) else TIMEOUT) * more,
-        )
+        else:
+            return _try(record, task, model, on_this_call, own_search)
     return " ".join(reasons) or "No model of this run can search the web."
 
 
-def over_budget(record: Record, *extra: Task) -> str | None:
-    """Prices every open call on the model that would really take it: a stand-in may cost far more."""
-    if record.spec.setup.max_cost is None:
-        return None
-    tasks = [*(task for task in record.tasks() if task.open), *extra]
-    plans = [(task, plan) for task in tasks if isinstance(plan := next_try(record, task), Try)]
-    if not plans:
-        return None
-    return budget.overrun(record, [task for task, _ in plans], [plan.model for _, plan in plans])
+def _final_failure(failed: list[Attempt], on_this_call: list[Attempt]) -> Attempt | None:
+    """The failure after which a model gets no further attempt at a call."""
+    counts = Counter(each.failure for each in on_this_call)
+    fatal = [each for each in failed if each.failure == "fatal"]
+    used_up = [each for each in on_this_call if counts[each.failure] >= ALLOWED.get(each.failure or "", 1)]
+    return next(reversed(fatal or used_up), None)
 
 
-def may_double(record: Record, task: Task, model: str) -> bool:
-    """Whether a stall of this call could be noticed at all."""
-    return (
-        record.spec.setup.second_attempts > 0
-        and len(record.tasks(task.round)) > 2
-        and not names.is_local(model)
+def _reason(attempt: Attempt) -> str:
+    error = f"{(attempt.error or '').rstrip('.')}."
+    if attempt.failure == "refused":
+        return f"The reply of {attempt.model} did not fit, even after a repair: {error}"
+    return error
+
+
+def _try(record: Record, task: Task, model: str, failed: list[Attempt], own_search: bool) -> Try:
+    setup = record.spec.setup
+    traits = setup.traits_of(model)
+    native = not any(each.failure == "schema" for each in record.attempts if each.model == model)
+    refused = [each for each in failed if each.failure == "refused"]
+    addition = ""
+    # A server that ignores the schema without saying so shows it only by a reply that does not fit.
+    if not native or (refused and not traits.built_in):
+        addition += schema_note(task.call.reply_schema)
+    if refused:
+        addition += repair_note(refused[-1].text, refused[-1].error or "")
+
+    room = CHAIR_ROOM if ROLES[task.call.role].model == "chair" else ROOM
+    if traits.built_in:
+        room = BUILT_IN_ROOM
+    growth = 2 ** sum(each.failure == "length" for each in failed)
+    allowed = [each.room for each in failed if each.room]
+    return Try(
+        model=model,
+        addition=addition,
+        native_schema=native,
+        own_search=own_search,
+        max_tokens=min([room * growth, *allowed]),
+        delay=_delay(failed),
+        timeout=setup.timeout or (IN_TURN_TIMEOUT if traits.in_turn or traits.built_in else TIMEOUT * growth),
     )
 
 
+def _delay(failed: list[Attempt]) -> float:
+    kind = failed[-1].failure if failed else None
+    times = sum(each.failure == kind for each in failed)
+    if kind == "overloaded":
+        return BACKOFF * 2.0**times  # 63 s in all
+    if kind == "transient":
+        return BACKOFF * 4.0 ** (times - 1)
+    return 0
+
+
+def one_at_a_time(record: Record, model: str) -> bool:
+    """Whether the model's server queues calls, or has dropped one for another."""
+    setup = record.spec.setup
+    traits = setup.traits_of(model)
+    crowded = {
+        setup.traits_of(each.model or "").server for each in record.attempts if each.failure == "crowded"
+    }
+    return traits.in_turn or traits.built_in or traits.server in crowded
+
+
 def stalled(record: Record, task: Task, model: str, silence: float) -> bool:
-    """Most of the round is back, and this call has been silent far longer than its like took in all."""
+    """Whether a call has been silent for far longer than its like took in all."""
     siblings = record.tasks(task.round)
-    back = [(sibling.call.role, sibling.accepted) for sibling in siblings if sibling.accepted]
-    alike = [
-        each.seconds for role, each in back if (role, each.model) == (task.call.role, model) and each.seconds
+    role = ROLES[task.call.role]
+    if len(siblings) > 2 and sum(bool(each.accepted) for each in siblings) * 2 <= len(siblings):
+        return False  # while most of the round is out, the provider is slow and a second attempt would be too
+    back = [
+        (each.call.role, each.accepted.model, each.accepted.seconds)
+        for each in record.tasks()
+        if each.accepted and each.accepted.seconds
     ]
-    most = len(back) * 2 > len(siblings)
-    return most and bool(alike) and silence >= max(LEAST_SILENCE, STALL_FACTOR * median(alike))
+    usual = [seconds for name, by, seconds in back if (name, by) == (role.name, model)]
+    if not usual and (role.model == "chair" or len(siblings) <= 2):
+        # The chair has no like, so the run's other calls are scaled to the length of its reply.
+        others = [each for each in back if each[1] == model] or back
+        usual = [seconds * role.written / ROLES[name].written for name, _, seconds in others]
+    return bool(usual) and silence >= max(LEAST_SILENCE, STALL_FACTOR * median(usual))

@@ -14,7 +14,7 @@ from decision_council.protocol.planner import Work, plan
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.spec import Spec
 from decision_council.protocol.text import dollars
-from decision_council.runner import Performer, policy, work
+from decision_council.runner import Caller, policy, work
 
 
 class Halt(Exception):
@@ -72,14 +72,12 @@ class Driver:
         while lost := _lost(engine.record(run)):
             engine.replace(run, lost[0].call.id, "The provider failed.", how)
         engine.resume(run, how)
-        performer = Performer(engine, self.router, run, how.setup)
+        caller = Caller(engine, self.router, run)
         # In batches, so that the clock can stop a long round without dropping a call that is being paid for.
         width = 1 if spec.setup.small else spec.setup.concurrency
         while calls := work(engine, run):
             self._check_time()
-            for outcome in await asyncio.gather(
-                *map(performer.perform, calls[:width]), return_exceptions=True
-            ):
+            for outcome in await asyncio.gather(*map(caller.settle, calls[:width]), return_exceptions=True):
                 if isinstance(outcome, BaseException):
                     raise outcome
             if lost := _lost(engine.record(run)):

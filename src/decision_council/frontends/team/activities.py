@@ -16,7 +16,7 @@ from decision_council.engine import Engine
 from decision_council.errors import CouncilError, NotFound, StorageError
 from decision_council.frontends.team import drafts
 from decision_council.frontends.team.logs import log, note
-from decision_council.frontends.team.patient import PatientPerformer
+from decision_council.frontends.team.outages import WorkerCaller
 from decision_council.frontends.team.spans import Facts, Spans
 from decision_council.models.router import Router, prepared
 from decision_council.protocol.events import Resumed
@@ -44,7 +44,7 @@ class Activities:
         self.drafts = drafts.Publisher(engine.journal)
         self.calls: dict[drafts.Key, asyncio.Task[None]] = {}
         # A run's calls on this worker share what they learn of rate limits.
-        self._performers: WeakValueDictionary[tuple[str, Setup], PatientPerformer] = WeakValueDictionary()
+        self._callers: WeakValueDictionary[tuple[str, Setup], WorkerCaller] = WeakValueDictionary()
 
     async def _guarded(self, run: str, step: Coroutine[Any, Any, T]) -> T | None:
         """An outage is worth retrying. Any other fault would recur, perhaps at a cost, so it stops the run."""
@@ -101,8 +101,8 @@ class Activities:
         began, setup, before = time(), record.spec.setup, len(record.task(call).attempts)
         try:
             note("call started", run=run, call=call)
-            fresh = PatientPerformer(self.engine, self.router, run, setup, partial(self.drafts.hear, run))
-            await self._performers.setdefault((run, setup), fresh).perform(call)
+            fresh = WorkerCaller(self.engine, self.router, run, partial(self.drafts.hear, run))
+            await self._callers.setdefault((run, setup), fresh).settle(call)
         finally:
             self.drafts.release(run, call)
         task = (await asyncio.to_thread(self.engine.record, run)).task(call)
