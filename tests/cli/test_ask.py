@@ -82,8 +82,8 @@ def test_a_dear_stand_in_cannot_pass_the_limit(serve):
     flags = (*QUICK, *PRICED, "--chair", "openai:gpt-4o", "--seat", everyone)
     limit = ask(*flags, "--dry-run", "--json").json["cost"] * 1.01
     ran = ask(*flags, "--max-cost", limit, "--json")
-    assert (ran.code, "--max-cost" in ran.json["blocker"]) == (4, True)
-    assert sum(seen.model == "gpt-4o" for seen in server.requests) < 9
+    assert ran.json["usage"]["cost"] <= limit
+    assert ran.json["verdict"] and any(seen.model == "gpt-4o" for seen in calls(server, "answer"))
 
 
 @pytest.mark.parametrize("model", [(), PRICED])

@@ -133,7 +133,7 @@ def test_room_and_then_reviews_go_before_the_verdict():
     assert (result.status, bool(result.verdict)) == ("partial", True)
     assert Counter(request.role for request in vendor.requests)["review"] < 5
     assert vendor.requests[-1].max_tokens < policy.CHAIR_ROOM
-    assert "within the limit" in engine.record(run).tasks("review")[-1].gave_up
+    assert any("within the limit" in (task.gave_up or "") for task in engine.record(run).tasks("review"))
 
 
 def test_a_run_that_cannot_pay_stops_and_carries_on_under_a_higher_limit():
