@@ -1,6 +1,6 @@
 """The record type and the few words that everything else shares."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -18,6 +18,12 @@ EARLIER_VERDICT = "an earlier verdict"  # opens the note of a scanned file that 
 class Frozen(BaseModel):
     # Deferred, so that a command builds only the validators it uses.
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+
+    def with_changes(self, **changes: object) -> Self:
+        """A copy. Unlike `model_copy`, it refuses an unknown field or a value of the wrong type."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {min(unknown)}.")
+        return self.model_validate(dict(self) | changes)
 
 
 class Blob(Frozen):

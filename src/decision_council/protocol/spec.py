@@ -9,6 +9,9 @@ from decision_council.protocol.lenses import Lens
 from decision_council.protocol.verdict.findings import Audit
 from decision_council.protocol.verdict.stored import Verdict
 
+DEFAULT_LIMIT = 5.0
+Driver = Literal["process", "server", "workers", "agent"]
+
 
 class Traits(Frozen):
     """What a model can do. The defaults are those of a capable model behind a plain server."""
@@ -55,6 +58,11 @@ class Setup(Frozen):
 
     def traits_of(self, model: str) -> Traits:
         return next((each for each in self.traits if each.model == model), Traits(model=model))
+
+    @property
+    def limit(self) -> float:
+        """The most that the run may spend, in dollars."""
+        return DEFAULT_LIMIT if self.max_cost is None else self.max_cost
 
     @property
     def small(self) -> bool:
@@ -109,7 +117,9 @@ class Spec(Frozen):
     quorum: int | Literal["all"] | None = None
     save: tuple[str, ...] = ()
     out: str | None = None
-    driver: Literal["process", "server", "workers", "agent"] = "process"
+    private: bool = False
+    """Whether saved reports hold the raw question, outcome notes and providers' messages."""
+    driver: Driver = "process"
     can_ask: bool = False
     approve_brief: bool = False
     one_context: bool = False
