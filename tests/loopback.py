@@ -1,4 +1,4 @@
-"""A model server on loopback that speaks four vendors' wire formats and can stage their faults.
+"""A model server on loopback that speaks five wire formats and can stage their faults.
 
 with Loopback(lambda seen: {"answer": 42}) as server:
     ...  # use server.url as a base URL, or put server.environ into the environment
@@ -16,13 +16,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass(frozen=True)
 class Seen:
-    wire: str  # chat, responses, anthropic or google
+    wire: str  # chat, responses, anthropic, google or ollama
     model: str
     prompt: str
     schema: dict | None  # only when sent as native structured output
     headers: dict  # names in lower case
     body: dict
     stream: bool
+    path: str
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,16 @@ class Reply:
     cut: str | None = None  # half-way, "drop" the connection, or "stop" a stream as if it were whole
     thinking: str | None = None
     pause: float = 0  # seconds between a stream's events
+    edit: object = None  # a function of the whole reply and the stream's events, which it changes in place
+    stream: bool | None = None  # whatever was asked for
+    linger: float = 0  # seconds that a finished stream is left open
 
 
 class Loopback:
-    def __init__(self, respond):
+    def __init__(self, respond, tls=None):
+        self._tls = tls
         self.requests = []
+        self.ollama_models = {}  # a name, and what /api/show says of it
         self._respond = respond
         self._closing = threading.Event()
         self._connections = set()
@@ -50,7 +56,9 @@ class Loopback:
     def __enter__(self):
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.loopback = self
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
+        self.origin = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.origin}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
         return self
@@ -101,12 +109,18 @@ class _Handler(BaseHTTPRequestHandler):
         super().handle()
         self.server.loopback._connections.discard(self.connection)
 
+    def do_GET(self):
+        models = [{"name": name} for name in self.server.loopback.ollama_models]
+        self._send(Reply(status=200 if self.path == "/api/tags" else 404), {"models": models})
+
     def do_POST(self):
         loopback = self.server.loopback
         size = int(self.headers["content-length"])
         sent = self.rfile.read(size)
         if len(sent) < size:
             raise ConnectionResetError
+        if self.path == "/api/show":
+            return self._send(Reply(), loopback.ollama_models.get(json.loads(sent)["model"], {}))
         seen = _read(self.path, {k.lower(): v for k, v in self.headers.items()}, json.loads(sent))
         loopback.requests.append(seen)
         reply = loopback._respond(seen)
@@ -119,7 +133,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(reply, {"error": {"code": reply.status, "message": text or "Staged failure"}})
         usage = (len(seen.prompt) // 4, len(text or "") // 4) if reply.usage == "counted" else reply.usage
         whole, events = _WIRES[seen.wire](seen.model, text, reply, usage and (*usage, 0)[:3])
-        return self._stream(reply, events, seen.wire) if seen.stream else self._send(reply, whole)
+        if reply.edit:
+            reply.edit(whole, events)
+        stream = seen.stream if reply.stream is None else reply.stream
+        return self._stream(reply, events, seen.wire) if stream else self._send(reply, whole)
 
     def _begin(self, reply, headers):
         self.send_response(reply.status)
@@ -138,8 +155,11 @@ class _Handler(BaseHTTPRequestHandler):
         for event in events[: len(events) // 2 + 1] if reply.cut else events:
             name = f"event: {event['type']}\n" if wire in ("responses", "anthropic") else ""
             data = f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+            if wire == "ollama":
+                data = f"{json.dumps(event)}\n".encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
             self.server.loopback._closing.wait(reply.pause)
+        self.server.loopback._closing.wait(reply.linger)
         if reply.cut == "drop":
             self.close_connection = True
         else:
@@ -151,6 +171,8 @@ def _read(path, headers, body):
     if "/chat/completions" in path:
         wire, messages = "chat", body["messages"]
         schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+    elif path == "/api/chat":
+        wire, messages, schema = "ollama", body["messages"], body.get("format")
     elif "/responses" in path:
         wire, messages = "responses", body["input"]
         schema = body.get("text", {}).get("format", {}).get("schema")
@@ -162,8 +184,10 @@ def _read(path, headers, body):
         schema = body.get("generationConfig", {}).get("responseJsonSchema")
         model, stream = path.split("/models/")[1].split(":")[0], "streamGenerateContent" in path
     contents = [message.get("content", message.get("parts")) for message in messages]
-    prompt = "".join(c if isinstance(c, str) else "".join(part["text"] for part in c) for c in contents)
-    return Seen(wire, model, prompt, schema, headers, body, stream)
+    prompt = "".join(
+        c if isinstance(c, str) else "".join(part.get("text", "") for part in c) for c in contents
+    )
+    return Seen(wire, model, prompt, schema, headers, body, stream, path)
 
 
 def _pieces(text):
@@ -259,4 +283,21 @@ def _google(model, text, reply, usage):
     return chunk(thoughts + ([] if text is None else [{"text": text}]), finish), [*events, chunk([], finish)]
 
 
-_WIRES = {"chat": _chat, "responses": _responses, "anthropic": _anthropic, "google": _google}
+def _ollama(model, text, reply, usage):
+    def chunk(**message):
+        return {"model": model, "message": {"role": "assistant", "content": ""} | message, "done": False}
+
+    end = {"done": True, "done_reason": reply.finish}
+    if usage:
+        end |= {"prompt_eval_count": usage[0], "eval_count": usage[1]}
+    events = [chunk(thinking=reply.thinking), *(chunk(content=piece) for piece in _pieces(text))]
+    return chunk(content=text) | end, [*events, chunk() | end]
+
+
+_WIRES = {
+    "ollama": _ollama,
+    "chat": _chat,
+    "responses": _responses,
+    "anthropic": _anthropic,
+    "google": _google,
+}

@@ -16,54 +16,14 @@ from decision_council.models.seam import ModelError, Request
 from decision_council.protocol.base import Usage
 from decision_council.protocol.roles import ROLES
 from decision_council.protocol.schemas import schema_for
-from tests.loopback import Loopback, Reply
+from tests.loopback import Reply
+from tests.models.bench import ANTHROPIC, GOOGLE, OLLAMA, OPENAI, ROUTER, SCHEMA, SERVER, TEXT, WIRES
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("error::UserWarning")]
 
-OPENAI, ANTHROPIC, GOOGLE = "openai:gpt-6-luna", "anthropic:claude-haiku-5-5", "google:gemini-3.5-flash-lite"
-ROUTER, OLLAMA, SERVER = "openrouter:anthropic/claude-opus-5.5", "ollama:qwen3:8b", "meta/llama"
-WIRES = {OPENAI: "responses", ANTHROPIC: "anthropic", GOOGLE: "google", SERVER: "chat"}
-SCHEMA = {
-    "type": "object",
-    "properties": {
-        "why": {"type": "string", "maxLength": 200},
-        "choice": {"type": "string", "enum": ["A", "B"]},
-        "note": {"anyOf": [{"type": "string"}, {"type": "null"}]},
-        "confidence": {"type": "integer", "minimum": 0, "maximum": 100},
-    },
-    "required": ["why", "choice", "note", "confidence"],
-    "additionalProperties": False,
-}
-TEXT = json.dumps({"why": "Prix élevé", "choice": "A", "note": None, "confidence": 70})
-
-every_model = pytest.mark.parametrize("model", [*WIRES, ROUTER, OLLAMA])
+every_model = pytest.mark.parametrize("model", [*WIRES, ROUTER])
 every_wire = pytest.mark.parametrize("model", WIRES)
 both_ways = pytest.mark.parametrize("on_text", [None, len], ids=["whole", "streamed"])
-
-
-class Bench:
-    async def ask(self, model, reply=TEXT, rest="Decide.", **options):
-        self.reply, before = reply, len(self.server.requests)
-        try:
-            return await self.hosted(Request(model, "answer", "The brief. ", rest, SCHEMA, **options))
-        finally:
-            [self.seen] = self.server.requests[before:]  # one request a call, whatever happened
-
-    async def fail(self, model, reply, **options):
-        with pytest.raises(ModelError) as caught:
-            await self.ask(model, reply, **options)
-        assert model in str(caught.value)
-        return caught.value
-
-
-@pytest.fixture
-async def bench(monkeypatch):
-    bench = Bench()
-    with Loopback(lambda seen: bench.reply(seen) if callable(bench.reply) else bench.reply) as bench.server:
-        for name, value in bench.server.environ.items():
-            monkeypatch.setenv(name, value)
-        async with aclosing(Hosted(bench.server.url, None)) as bench.hosted:
-            yield bench
 
 
 @every_model
@@ -74,7 +34,10 @@ async def test_a_reply_comes_back_without_its_thinking(bench, model):
         response = await bench.ask(model, reply, on_text=on_text)
         assert response.text == TEXT
         assert response.usage == Usage(input_tokens=900, output_tokens=40, cost=cost(model, 900, 40))
-        assert (bench.seen.wire, bench.seen.stream) == (WIRES.get(model, "chat"), bool(on_text))
+        assert (bench.seen.wire, bench.seen.stream) == (
+            WIRES.get(model, "chat"),
+            bool(on_text) or model == OLLAMA,
+        )
         assert bench.seen.prompt == "The brief. Decide."
         assert list(bench.seen.schema["properties"]) == list(SCHEMA["properties"])
     assert "".join(pieces) == TEXT
@@ -89,7 +52,7 @@ async def test_thinking_tags_are_removed_unless_the_reply_quotes_them(bench, on_
         assert json.loads((await bench.ask(SERVER, {"why": why}, on_text=on_text)).text) == {"why": why}
 
 
-@pytest.mark.parametrize("model", [SERVER, OLLAMA, "gpt-6-luna", "claude-opus-5-5", "gemini-3.8-flash"])
+@pytest.mark.parametrize("model", [SERVER, "gpt-6-luna", "claude-opus-5-5", "gemini-3.8-flash"])
 async def test_a_compatible_server_gets_a_plain_request_and_has_no_price(bench, model):
     response = await bench.ask(model, max_tokens=777)
     assert bench.seen.body["messages"] == [{"role": "user", "content": "The brief. Decide."}]
@@ -107,7 +70,7 @@ async def test_each_key_reaches_only_its_owner(bench, monkeypatch):
     monkeypatch.setenv("OPENAI_ORG_ID", "private-org")
     monkeypatch.setenv("OPENAI_PROJECT_ID", "private-project")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gate: private-gate\nauthorization: private-token")
-    for model in [*WIRES, ROUTER, OLLAMA]:
+    for model in [*WIRES, ROUTER]:
         await bench.ask(model)
         headers = str(bench.seen.headers)
         owners = [v for v in ("openai", "anthropic", "google", "openrouter") if f"key-for-{v}" in headers]
@@ -134,15 +97,17 @@ async def test_vendors_get_effort_search_and_cache_prices(bench, model):
     assert bool(bench.seen.schema) == (model == OPENAI) != ('"confidence"' in bench.seen.prompt)
 
 
-@pytest.mark.parametrize("model", [SERVER, "openai:gpt-4o"])
+@pytest.mark.parametrize("model", [OLLAMA, "openai:gpt-4o"])
 async def test_effort_is_left_out_for_a_model_without_it(bench, model):
     await bench.ask(model, effort="high")
     assert "high" not in json.dumps(bench.seen.body)
 
 
 @pytest.mark.parametrize("model", [ANTHROPIC, ROUTER])
-async def test_the_shared_text_is_marked_for_caching(bench, model):
+async def test_the_shared_text_is_marked_for_caching_only_when_asked(bench, model):
     await bench.ask(model)
+    assert "cache_control" not in json.dumps(bench.seen.body)
+    await bench.ask(model, cache=True)
     assert ["cache_control" in part for part in bench.seen.body["messages"][0]["content"]] == [True, False]
 
 
@@ -159,7 +124,7 @@ FAULTS = [
     (Reply("Slow down", 429), "busy", "Slow down"),
     (Reply("insufficient_quota", 429), "fatal", "out of credit"),
     (Reply("Oops", 500), "transient", "Oops"),
-    (Reply("Overloaded", 529), "transient", "Overloaded"),
+    (Reply("Overloaded", 529), "overloaded", "Overloaded"),
     (Reply(status=502, body="<html>Bad gateway</html>"), "transient", "502"),
     (Reply(TEXT, cut="drop"), "transient", "cut off"),
     (Reply(None), "transient", ""),
@@ -172,7 +137,7 @@ FAULTS = [
     (Reply("Pay up", 402), "fatal", "Pay up"),
     (Reply("Your credit balance is too low", 400), "fatal", "out of credit"),
     (Reply("Not in your region", 403), "rejected", "Not in your region"),
-    (Reply("Retired in May", 404), "fatal", "Retired in May"),
+    (Reply("Model retired in May", 404), "fatal", "retired in May"),
     (Reply("Something odd", 400), "rejected", "Something odd"),
     (Reply("Quota exceeded for requests, limit: 0, model: big", 429), "fatal", "out of credit or quota"),
     (Reply("Quota exceeded for requests, limit: 10, model: big", 429), "busy", "limit: 10"),
@@ -189,6 +154,8 @@ FAULTS = [
 @both_ways
 async def test_each_fault_has_its_kind_and_cause(bench, model, on_text):
     for reply, kind, words in FAULTS:
+        if model == OLLAMA and reply.finish == "filter":  # it has none
+            continue
         error = await bench.fail(model, reply, on_text=on_text)
         assert (error.failure, words in str(error)) == (kind, True), (reply, str(error))
 
@@ -216,6 +183,7 @@ async def test_retry_after_is_read_as_seconds_or_a_date(bench, model):
 @every_wire
 async def test_an_echoed_key_is_redacted(bench, model, monkeypatch):
     monkeypatch.setenv("COUNCIL_API_KEY", "test-key-for-server")
+    monkeypatch.setenv("OLLAMA_API_KEY", "test-key-for-ollama")
     error = await bench.fail(
         model, lambda seen: Reply(f"Bad: {[v for v in seen.headers.values() if 'key-for' in v]}", 401)
     )
@@ -254,8 +222,8 @@ async def test_a_whole_reply_to_a_stream_is_checked_like_any_other(bench):
 @pytest.mark.parametrize("model", [OPENAI, ANTHROPIC, GOOGLE, ROUTER])
 @pytest.mark.parametrize("status", [400, 404])
 async def test_a_refused_search_does_not_condemn_the_model(bench, model, status):
-    error = await bench.fail(model, Reply("That tool is off for this account", status), search=True)
-    assert (error.failure, "web search was refused" in str(error)) == ("rejected", True)
+    error = await bench.fail(model, Reply("That tool is off for this model", status), search=True)
+    assert (error.failure, "web search was refused" in str(error)) == ("no_search", True)
 
 
 async def test_a_silently_cut_prompt_is_noticed(bench):

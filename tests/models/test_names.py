@@ -24,7 +24,6 @@ URL = "https://me:secret@models.example:8443/v1"
 def test_a_name_says_who_receives_the_text(name, url, resolved, receiver):
     assert (names.resolve(name, url), names.vendor(name, url)) == (resolved, receiver)
     assert names.is_local(name) == (receiver == "this machine")
-    assert names.has_search(name) == (receiver in ("OpenAI", "Anthropic"))
 
 
 def test_a_redirected_vendor_is_shown_as_such(monkeypatch):
@@ -51,7 +50,7 @@ def test_a_bad_name_or_address_is_refused(name, url, cause):
 @pytest.mark.parametrize("host", ["box", "box:11434", "http://box:11434/", "http://box:11434/v1"])
 def test_ollama_host_is_read_as_people_write_it(monkeypatch, host):
     monkeypatch.setenv("OLLAMA_HOST", host)
-    assert names.endpoint("ollama:x", None, None).url == "http://box:11434/v1"
+    assert names.endpoint("ollama:x", None, None).url == "http://box:11434"
 
 
 def test_a_missing_or_broken_key_is_named(monkeypatch):

@@ -16,7 +16,7 @@ def choose(settings: Settings) -> Setup:
     values = settings.model_dump(include=set(Setup.model_fields))
     if not settings.models:
         if settings.base_url:
-            raise InputError("Name the server's model with --model or COUNCIL_MODEL.")
+            raise InputError("Name the server's model with --model or COUNCIL_MODEL, or run `council init`.")
         panel, chair = names.defaults(os.environ) or ("local:", None)
         values |= {"models": (panel,), "chair": settings.chair or chair}
     return _settled(values)

@@ -1,16 +1,20 @@
-"""Turns whatever went wrong with a hosted call into a ModelError: its kind, its cause and the fix."""
+"""Turns whatever went wrong with a hosted call into a ModelError: its kind, its cause and the fix.
+
+A message may be read in a terminal, a web page or an agent's chat, so no fix names a flag.
+"""
 
 import re
-from contextlib import suppress
-from typing import TYPE_CHECKING
+import ssl
+from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
+from decision_council.models import network, wire
 from decision_council.models.names import Endpoint
 from decision_council.models.seam import Failure, ModelError, Request, Response
+from decision_council.models.wire import Call, Rejection, Reply
 
-if TYPE_CHECKING:
-    import httpx2
-    from pydantic_ai.messages import ModelResponse
+LEAST_ROOM = 500
+"""Tokens. No reply is worth asking for in fewer."""
 
 # Google answers 429 with "limit: 0" for a model that the account's tier does not include.
 _CREDIT = re.compile(
@@ -25,186 +29,290 @@ _CONTEXT = re.compile(
 _SCHEMA = re.compile(
     r"schema|response.?format|structured.output|output_config\.format|grammar|an invalid argument", re.I
 )
-_SETTINGS = {
-    "max_tokens": re.compile(r"max.?(new|output|completion)?.?tokens|in the (completion|output)\)", re.I),
-    "stream": re.compile(r"\bstream", re.I),
-    "thinking": re.compile(r"reasoning|thinking|effort", re.I),
-}
-_KEY_SHAPED = re.compile(r"\b(sk-|AIza)[\w*-]{8,}")
+_BOUNDS = re.compile(r"(m(in|ax)(imum|Length|Items)).{0,60}not (supported|permitted|allowed)", re.I)
+_LIMIT = re.compile(r"max.?(new|output|completion)?.?tokens|in the (completion|output)\)", re.I)
+_EFFORT = re.compile(r"reasoning|\bthink|effort", re.I)
+_NO_ROUTE = re.compile(r"no endpoints found that can handle", re.I)
+_PICTURES = re.compile(r"image|vision|multi-?modal", re.I)
+# LM Studio and llama-server, when a call for another model takes the memory.
+_DISPLACED = re.compile(
+    r"model (is |was |has been )?unloaded|operation cancell?ed|proxy error: failed to read connection", re.I
+)
+_PER_MINUTE = re.compile(r"request too large.*?limit:? (\d+), requested:? (\d+)", re.I | re.S)
+_AFFORDABLE = re.compile(r"can only afford (\d+)")
+_MOST_OUTPUT = re.compile(r"(?:\d > |at most |limit is |less than or equal to `?)(\d+)")
+_WAIT = re.compile(r"(?:retry|try again) in (\d+(?:\.\d+)?)s\b", re.I)
+_KEY_SHAPED = re.compile(r"\b(sk-|AIza|gsk_)[\w*-]{8,}")
 # Each match is at least one token in any common vocabulary.
 _TOKEN = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|\d{1,3}|[^\W\d]{1,20}")
 
 
-class SettingRefused(ModelError):
-    """The server rejects an optional setting, so an attempt without it may work."""
-
-    def __init__(self, setting: str, message: str) -> None:
-        super().__init__("setting", message, retry_after=0)
-        self.setting = setting
+def explain(rejection: Rejection, call: Call) -> ModelError:
+    """A refused setting is added to `call.refused`, so that the next attempt leaves it out."""
+    return _Diagnosis(rejection, call).error()
 
 
-def explain(
-    error: Exception, request: Request, endpoint: Endpoint, http: "httpx2.Response | None", sent: set[str]
-) -> ModelError:
-    """The failure behind an exception. `sent` names the optional settings that the request carried."""
-    from pydantic import ValidationError
-    from pydantic_ai import exceptions as kinds
+class _Diagnosis:
+    def __init__(self, rejection: Rejection, call: Call) -> None:
+        self.rejection, self.call = rejection, call
+        self.request, self.endpoint = call.request, call.endpoint
+        self.status, self.said, self.cause = rejection.status, rejection.said, rejection.cause
 
-    if isinstance(error, ModelError):
-        return error
-    # Only the provider's own words are searched for a cause: an exception's may quote the reply.
-    said = _message(_body(http)) or _message(getattr(error, "body", None))
-    status = getattr(error, "status_code", None) or (http.status_code if http else 0)
-    retry_after = getattr(error, "retry_after", None)
-    if (
-        retry_after is None
-        and http
-        and re.fullmatch(r"\d+\.\d+", told := http.headers.get("retry-after", ""))
-    ):
-        retry_after = float(told)  # the library reads whole seconds only
+    def error(self) -> ModelError:
+        return (
+            self._unreachable()
+            or self._search()
+            or self._room()
+            or self._account()
+            or self._setting()
+            or self._content()
+            or self._server()
+        )
 
-    def worded(cause: str) -> str:
-        code = f" (HTTP {status})" if status >= 300 else ""
-        quoted = _quote(said or _root(error), endpoint)
-        return f"{request.model}: {cause} {'Provider' if said else 'Detail'}{code}: {quoted}"
+    def _failed(self, failure: Failure, cause: str, room: int | None = None) -> ModelError:
+        code = f" (HTTP {self.status})" if self.status >= 300 else ""
+        # The SDKs say only "Connection error"; the exception beneath says which.
+        detail = next((str(each) for each in reversed(list(_causes(self.rejection))) if str(each)), "")
+        quoted = _quote(self.said or detail, self.endpoint)
+        wait, paid = self.rejection.retry_after, self.rejection.paid
+        if wait is None and failure == "busy" and (told := _WAIT.search(self.said)):
+            wait = float(told[1])
+        return ModelError(
+            failure,
+            f"{self.request.model}: {cause} {'Provider' if self.said else 'Detail'}{code}: {quoted}",
+            retry_after=0 if failure in ("setting", "room") else wait,
+            partial=Response("", paid) if paid else None,
+            room=room,
+        )
 
-    def failed(failure: Failure, cause: str) -> ModelError:
-        return ModelError(failure, worded(cause), retry_after=retry_after)
+    def _leave_out(self, setting: str, cause: str | None = None) -> ModelError:
+        self.call.refused.add(setting)
+        return self._failed("setting", cause or f"the {setting} setting was refused, and is now left out.")
 
-    if status == 402 and retry_after is not None:  # OpenRouter holds credit back for the calls in flight
-        return failed("busy", "too many calls for the credit left. Add some, or make fewer calls at once.")
-    if isinstance(error, kinds.ModelQuotaExceededError) or status == 402 or _CREDIT.search(said):
-        return failed("fatal", "the account is out of credit or quota. Add some, or name another model.")
-    if status == 403:  # a moderation filter gives this for one prompt and passes the next
-        cause = f"access was denied. Check what the key in {endpoint.key_variable} may use."
-        return failed("rejected", cause)
-    if status == 401 or isinstance(error, kinds.ModelAuthenticationError):
-        cause = "the key was rejected. Check" if endpoint.key else "the server wants a key. Set"
-        return failed("fatal", f"{cause} {endpoint.key_variable}.")
-    if status == 429 and "request too large" not in said.lower():  # no wait makes that one fit
-        return failed("busy", "rate limited. Wait, or make fewer calls at once.")
-    rejected = status in (400, 422)
-    for setting, pattern in _SETTINGS.items():
-        if rejected and setting in sent and pattern.search(said) and not _SCHEMA.search(said):
-            return SettingRefused(setting, worded(f"the {setting} setting was refused, and is now left out."))
-    if isinstance(error, kinds.ModelContextWindowExceededError) or status == 413 or _CONTEXT.search(said):
-        return failed("context", f"{_size(request)} does not fit. Attach less, or use a larger context.")
-    # The libraries themselves refuse, before sending, a schema that they know the model cannot take.
-    refusal = isinstance(error, kinds.ModelSchemaTooComplexError) or _SCHEMA.search(
-        said if http else str(error)
-    )
-    if request.native_schema and refusal and status not in (200, 502, 504):
-        return failed("schema", "structured output was refused. The schema has to go in the prompt.")
-    if request.search and status in (400, 404, 422):
-        return failed("rejected", "a request with web search was refused. Check that the account allows it.")
-    if status in (404, 410):
-        cause = f"{endpoint.address} has no such model. It may be retired: check it, or give another --model."
-        return failed("fatal", cause)
-    if status >= 500 or status in (408, 409, 425):
-        return failed("transient", "the provider failed. Try again later, or name another model.")
-    if status >= 300:
-        return failed("rejected", f"{endpoint.address} refused the request. Check the model and address.")
-    garbled = request.on_text and not said and isinstance(error.__cause__ or error, ValidationError)
-    if garbled or (http and ignored_stream(request, http)):
-        return _no_stream(request)
-    if http:
-        return failed("transient", "the reply was an error, cut off or unreadable. Try again.")
-    if isinstance(error, kinds.ModelConnectionError):
-        cause = f"no answer from {endpoint.address}. Check the address, and that the server is running."
-        return failed("transient", cause)
-    return failed("fatal", "the request could not be made. Name another model.")
+    def _unreachable(self) -> ModelError | None:
+        address, proxy = self.endpoint.address, network.proxy_variable(self.endpoint.url)
+        if self.status == 407:
+            return self._failed("fatal", f"the proxy wants a sign-in. Put it in the address in {proxy}.")
+        if self.status or self.cause != "connection":
+            return None
+        if any(isinstance(each, ssl.SSLCertVerificationError) for each in _causes(self.rejection)):
+            return self._failed(
+                "fatal",
+                f"the certificate of {address} is not trusted. If your company or server issues its own, "
+                "set SSL_CERT_FILE, where the council runs, to a file that holds its authority's certificate.",
+            )
+        if proxy:
+            fix = f"through the proxy in {proxy}. Check that proxy, or add the host to NO_PROXY."
+            return self._failed("transient", f"no answer from {address} {fix}")
+        if self.endpoint.provider == "ollama":
+            fix = "Start Ollama (`ollama serve`), or correct OLLAMA_HOST."
+        elif self.endpoint.is_vendor:
+            fix = "Check the network connection."
+        else:
+            fix = "Check the address, and that the server is running."
+        return self._failed("transient", f"no answer from {address}. {fix}")
+
+    def _search(self) -> ModelError | None:
+        """Google refuses a free key its search with a 429 that names no allowance."""
+        bare = self.status == 429 and not re.search(r"limit: [1-9]", self.said)
+        if self.request.search and bare and self.endpoint.provider == "google":
+            return self._failed("no_search", "web search was refused. A free key has none: turn billing on.")
+        return None
+
+    def _room(self) -> ModelError | None:
+        """Some accounts are charged for `max_tokens` up front, however short the reply will be."""
+        asked = self.request.max_tokens
+        if found := _PER_MINUTE.search(self.said):
+            limit, prompt = int(found[1]), max(0, int(found[2]) - asked)
+            room = limit - prompt - 50
+            cause = f"the account's plan allows {limit:,} tokens a minute, and the prompt takes {prompt:,}."
+            if room < LEAST_ROOM:
+                return self._failed("context", f"{cause} Raise the plan, or {_choose_larger(self.request)}.")
+            return self._failed("room", f"{cause} Raise the plan, or choose another model.", room)
+        if (found := _AFFORDABLE.search(self.said)) and LEAST_ROOM <= (room := int(found[1])) < asked:
+            return self._failed("room", f"the credit left covers a reply of {room:,} tokens. Add some.", room)
+        too_high = self.status in (400, 422) and self.endpoint.is_vendor and _LIMIT.search(self.said)
+        if too_high and (found := _MOST_OUTPUT.search(self.said)) and LEAST_ROOM <= int(found[1]) < asked:
+            return self._failed("room", f"it writes {int(found[1]):,} tokens at most.", int(found[1]))
+        return None
+
+    def _account(self) -> ModelError | None:
+        status, endpoint = self.status, self.endpoint
+        if status == 402 and self.rejection.retry_after is not None:
+            # OpenRouter holds credit back for the calls in flight.
+            return self._failed("busy", "too many calls at once for the credit left. Add some.")
+        if self.cause == "credit" or status == 402 or _CREDIT.search(self.said):
+            cause = "the account is out of credit or quota. Add some, or choose another model."
+            return self._failed("fatal", cause)
+        if status == 429 and "PerDay" in self.said:
+            cause = "the account's quota for today is used up. Resume tomorrow, or choose another model."
+            return self._failed("fatal", cause)
+        if status == 403:  # a moderation filter gives this for one prompt and passes the next
+            if self.request.search:
+                return self._failed("no_search", "web search was refused. Check that the account allows it.")
+            return self._failed("rejected", f"access was denied. Check what {endpoint.key_source} may use.")
+        if status == 401 or self.cause == "key":
+            if endpoint.key and not endpoint.key_is_stored:
+                cause = f"the key was rejected. Correct {endpoint.key_variable} where the council runs."
+            else:
+                cause = "the stored key was rejected." if endpoint.key else "the server wants a key."
+                cause += f" Run `council init`, or set {endpoint.key_variable}, where the council runs."
+            if endpoint.provider is None:
+                cause += " A gateway that wants a header of its own gets it from COUNCIL_HEADERS."
+            return self._failed("fatal", cause)
+        if status == 429 and "request too large" not in self.said.lower():  # no wait makes that one fit
+            return self._failed("busy", "rate limited. Wait a little and resume, or raise the plan's limits.")
+        return None
+
+    def _setting(self) -> ModelError | None:
+        said, sends, provider = self.said, self.call.sends, self.endpoint.provider
+        if self.cause == "stream":
+            return self._leave_out("stream", "the server gave no usable stream, so streaming is now off.")
+        gateway = provider == "ollama" or (provider == "openai" and self.endpoint.is_redirected)
+        if gateway and sends("own_api") and self.status in (404, 405, 501) and "model" not in said.lower():
+            path = "/api/chat" if provider == "ollama" else "/responses"
+            cause = f"{self.endpoint.address} has no {path}, so Chat Completions is now used."
+            return self._leave_out("own_api", cause)
+        if _NO_ROUTE.search(said) and sends("effort"):
+            return self._leave_out("effort")
+        if self.status not in (400, 422):
+            return None
+        if sends("bounds") and _BOUNDS.search(said):
+            return self._leave_out("bounds")
+        if _SCHEMA.search(said):
+            return None
+        if sends("older_limit") and re.search(r"use .?max_completion_tokens", said, re.I):
+            return self._leave_out("older_limit", "max_tokens was refused, and now goes by its newer name.")
+        # With a price, the limit is what bounds a call's cost, so it stays.
+        if sends("max_tokens") and not self.endpoint.is_vendor and _LIMIT.search(said):
+            return self._leave_out("max_tokens")
+        if sends("stream_options") and "stream_options" in said:
+            return self._leave_out("stream_options")
+        if sends("stream") and re.search(r"\bstream", said, re.I):
+            return self._leave_out("stream")
+        if sends("effort") and _EFFORT.search(said):
+            return self._leave_out("effort")
+        return None
+
+    def _content(self) -> ModelError | None:
+        request, status = self.request, self.status
+        if self.cause == "context" or status == 413 or _CONTEXT.search(self.said):
+            return self._failed(
+                "context", f"{_size(request)} does not fit. Please {_choose_larger(request)}."
+            )
+        if request.pictures and status != 200 and _PICTURES.search(self.said):
+            return self._failed(
+                "rejected", "it refused the attached pictures. Choose a model that reads them."
+            )
+        refused = self.cause == "schema" or _SCHEMA.search(self.said) or _NO_ROUTE.search(self.said)
+        if request.native_schema and refused and status not in (200, 502, 504):
+            return self._failed(
+                "schema", "structured output was refused. The schema has to go in the prompt."
+            )
+        if request.search and status in (400, 404, 422):
+            return self._failed("no_search", "web search was refused. Check that the account allows it.")
+        return None
+
+    def _server(self) -> ModelError:
+        status, endpoint = self.status, self.endpoint
+        if not endpoint.is_vendor and _DISPLACED.search(self.said):
+            error = self._failed(
+                "transient", "the server dropped this call for another. Use one model on it."
+            )
+            error.in_turn = True
+            return error
+        if endpoint.provider == "ollama" and "memory" in self.said:
+            return self._failed("rejected", "Ollama has too little memory for it. Choose a smaller model.")
+        if status in (404, 410):
+            return self._failed("fatal", self._missing())
+        if status in (503, 529):
+            return self._failed(
+                "overloaded", "the provider is overloaded. Resume later, or choose another model."
+            )
+        if status >= 500 or status in (408, 409, 425):
+            return self._failed("transient", "the provider failed. Resume later, or choose another model.")
+        if status in (400, 422) and not endpoint.is_vendor and self.call.sends("effort"):
+            return self._leave_out("effort")  # a strict server need not say which field it does not know
+        if status >= 300:
+            cause = f"{endpoint.address} refused the request. Check the model's name and the address."
+            return self._failed("rejected", cause)
+        if status:
+            return self._failed("transient", "the reply was an error, cut off or unreadable. Try again.")
+        return self._failed("fatal", "the request could not be made. Choose another model.")
+
+    def _missing(self) -> str:
+        address, provider = self.endpoint.address, self.endpoint.provider
+        if provider == "ollama":
+            return f"Ollama at {address} does not have it. Run `ollama pull {self.call.model}` there."
+        if provider is None and not re.search(r"model|deployment", self.said, re.I):
+            return f"{address} has no such model or path. Check the name, and the address: most end in /v1."
+        return f"{address} has no such model. It may be retired: check its name, or choose another."
 
 
-def check(
-    reply: "ModelResponse", response: Response, request: Request, endpoint: Endpoint, http: "httpx2.Response"
-) -> None:
-    """Raise unless a reply that arrived without an exception is whole, and answers the whole prompt."""
+def check(reply: Reply, call: Call) -> Response:
+    """The response, if the reply is whole and answers the whole prompt."""
+    request, provider = call.request, call.endpoint.provider
+    response = Response(reply.text, reply.usage)
 
-    def failed(failure: Failure, cause: str, said: object = None) -> ModelError:
-        quoted = f" Provider: {_quote(str(said), endpoint)}" if said else ""
+    def failed(failure: Failure, cause: str, said: str = "") -> ModelError:
+        quoted = f" Provider: {_quote(said, call.endpoint)}" if said else ""
         return ModelError(failure, f"{request.model}: {cause}{quoted}", partial=response)
 
-    if ignored_stream(request, http):
-        raise _no_stream(request)
-    details = reply.provider_details or {}
-    read = reply.usage.input_tokens
-    # Another server may be Ollama too, or may report one made-up count for every prompt.
-    may_cut = endpoint.provider == "ollama" or (endpoint.provider is None and _is_context_size(read))
-    if may_cut and _was_cut(request.prompt, read):
+    read = reply.usage.input_tokens or 0
+    if not call.endpoint.is_vendor and _was_cut(request.prompt, read, honest=provider == "ollama"):
         raise failed(
             "context",
-            f"the server read only {read:,} tokens of {_size(request)}. Attach less, or give the model a "
-            "larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH on the server).",
+            f"the server read only {read:,} tokens of {_size(request)}. Raise its context size (for Ollama, "
+            f"name the model as ollama:NAME or set OLLAMA_CONTEXT_LENGTH), or {_choose_larger(request)}.",
         )
-    if reply.finish_reason == "length":
+    if reply.ending == "length":
         raise failed("length", f"the reply ran out of room ({request.max_tokens:,} tokens were asked for).")
-    if reply.finish_reason == "content_filter":
+    if reply.ending == "filter":
         cause = "the model refused, or a content filter stopped it. Reword the question, or change model."
-        raise failed("transient", cause, details.get("refusal") or details.get("finish_reason"))
-    # On the chat wire the library has checked this, and it knows no word for some servers' endings.
-    stopped = request.on_text and not reply.finish_reason and not details.get("finish_reason")
-    if stopped or reply.finish_reason == "error" or reply.state != "complete":
-        said = _error_in(http) or details.get("error") or details.get("finish_reason")
-        raise failed("transient", "the reply stopped before its end. Try again.", said)
-    if not response.text.strip():
-        raise failed("transient", "the reply was empty. Try again.", _error_in(http))
+        raise failed("transient", cause, reply.said)
+    if reply.ending == "cut":
+        raise failed("transient", "the reply stopped before its end. Try again.", reply.said)
+    if reply.text.strip():
+        return response
+    if reply.thinking.strip() and request.native_schema and not call.endpoint.is_vendor:
+        # LM Studio holds a thinking model to the schema from its first word, so the reply is filed as thought.
+        if wire.is_object(reply.thinking):
+            return Response(reply.thinking, reply.usage)
+        raise failed("schema", "it thought, but gave no reply. The schema has to go in the prompt.")
+    raise failed("transient", "the reply was empty. Try again.", reply.said)
 
 
-def ignored_stream(request: Request, http: "httpx2.Response") -> bool:
-    return bool(request.on_text and _body(http) and not _error_in(http))
+def _was_cut(prompt: str, read: int, *, honest: bool) -> bool:
+    """A count too small to be a context's size is a placeholder, or omits cached text.
 
-
-def _no_stream(request: Request) -> SettingRefused:
-    return SettingRefused(
-        "stream", f"{request.model}: the server gave no usable stream, so streaming is now off."
-    )
-
-
-def _is_context_size(tokens: int) -> bool:
-    return (tokens + 8) % 256 <= 16 or tokens % 1000 == 0
-
-
-def _was_cut(prompt: str, read: int) -> bool:
-    """Errs towards no: a count too small to be a context's size is a placeholder, or omits cached text."""
-    if (read < 1024 and read not in (256, 512)) or len(prompt) < max(8000, 4 * read):
+    Unless its counts are known to be `honest`, a server may also report one made-up count for every prompt.
+    """
+    if (read < 1024 and read not in (256, 512)) or len(prompt) < max(read, 4000):
         return False
-    # Reading exactly a context's worth is suspect enough to need no margin.
-    return read < (1 if _is_context_size(read) else 0.75) * min(len(_TOKEN.findall(prompt)), len(prompt) / 4)
+    if any(abs(read - 2**power) <= 8 for power in range(11, 22)):
+        return wire.likely_tokens(prompt) > 1.1 * read
+    round_size = (read + 8) % 256 <= 16 or read % 1000 == 0
+    if len(prompt) < 8000 or not (round_size or honest):
+        return False
+    return read < (1 if round_size else 0.75) * min(len(_TOKEN.findall(prompt)), len(prompt) / 4)
 
 
 def _size(request: Request) -> str:
-    return f"the prompt ({len(request.prompt):,} characters, about {len(request.prompt) // 4:,} tokens)"
+    return f"the prompt ({len(request.prompt):,} characters, about {wire.likely_tokens(request.prompt):,} tokens)"
 
 
-def _body(http: "httpx2.Response | None") -> object:
-    with suppress(ValueError, RuntimeError):  # not JSON, or a stream
-        return http and http.json()
-    return None
+def _choose_larger(request: Request) -> str:
+    return ("attach less, or " if request.attached else "") + "choose a model that takes longer prompts"
 
 
-def _error_in(http: "httpx2.Response") -> str:
-    return _message(_body(http))
-
-
-def _message(body: object) -> str:
-    """The words in an error body, wherever this server puts them."""
-    if isinstance(body, list):
-        return "; ".join(filter(None, map(_message, body)))
-    if isinstance(body, dict):
-        # OpenRouter passes on the maker's own words under metadata.raw.
-        places = ("error", "message", "detail", "loc", "msg", "metadata", "raw")
-        return _message([body.get(place) for place in places])
-    return body if isinstance(body, str) else ""
-
-
-def _root(error: BaseException) -> str:
-    """The SDKs say only "Connection error"; the exception beneath says which."""
-    return (error.__cause__ and _root(error.__cause__)) or str(error)
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    while beneath := error.__cause__ or error.__context__:
+        yield (error := beneath)
 
 
 def _quote(said: str, endpoint: Endpoint) -> str:
     password = urlsplit(endpoint.url).password or ""
-    for secret in filter(None, (endpoint.key, password, unquote(password))):
+    for secret in filter(None, (endpoint.key, password, unquote(password), *dict(endpoint.headers).values())):
         # A placeholder key such as "x" must not be blanked out of every word.
         edge = r"\b" if len(secret) < 8 else ""
         said = re.sub(edge + re.escape(secret) + edge, "[redacted]", said)

@@ -1,31 +1,39 @@
-"""Models behind an HTTP API. A call is exactly one request, and fails only with ModelError."""
+"""Models behind an HTTP API. A call is one attempt, with no retry, and fails only with ModelError."""
 
 import asyncio
+import gc
+import sys
 import threading
-from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 from decision_council.errors import InputError
-from decision_council.models import clients, failures, names, prices
+from decision_council.models import chat, failures, names, network
 from decision_council.models.names import Endpoint
+from decision_council.models.ollama import Ollama
 from decision_council.models.seam import ModelError, Request, Response
-from decision_council.models.thinking import Veil
-from decision_council.protocol.base import Usage
-from decision_council.protocol.packets import schema_note
+from decision_council.models.thinking import ThinkingFilter
+from decision_council.models.wire import Call, Rejection, Reply
 from decision_council.protocol.parsing import without_thinking
 
 if TYPE_CHECKING:
     import httpx2
-    from pydantic_ai.messages import ModelMessage, ModelResponse
-    from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
-    from pydantic_ai.settings import ModelSettings
 
-    from decision_council.models.chat import Chat
-
+_DAY = 86_400  # the runner times calls, but some SDKs read "no timeout" as "use mine"
 # One for the process: threads that import the same SDK at once can see it half made.
 _loading = threading.Lock()
+
+
+@dataclass
+class _Connection:
+    endpoint: Endpoint
+    http: "httpx2.AsyncClient"
+    ask: Callable[[Call], Awaitable[Reply]]
+    refused: set[str] = field(default_factory=set)
+    was_cut: bool = False
 
 
 class Hosted:
@@ -34,124 +42,99 @@ class Hosted:
     def __init__(self, base_url: str | None = None, api_key_env: str | None = None) -> None:
         self._base_url = base_url
         self._api_key_env = api_key_env
-        self._models: dict[str, tuple[Model, Endpoint]] = {}
+        self._models: dict[str, _Connection] = {}
         self._http: dict[Endpoint, httpx2.AsyncClient] = {}
-        self._refused: defaultdict[str, set[str]] = defaultdict(set)
 
     def load(self, name: str) -> None:
         """Do the slow imports ahead of the first call. Sends nothing; InputError for a bad name or key."""
-        with _loading, clients.importing():
+        with _loading, _importing():
             if name not in self._models:
-                endpoint = names.endpoint(name, self._base_url, self._api_key_env)
-                if endpoint not in self._http:
-                    self._http[endpoint] = clients.connect(endpoint)
-                model = clients.build(names.split(name)[1], endpoint, self._http[endpoint])
-                self._models[name] = model, endpoint
+                self._models[name] = self._connect(name)
 
     def has(self, name: str) -> bool:
         return name in self._models
 
+    def _connect(self, name: str) -> _Connection:
+        import httpx2
+
+        endpoint = names.endpoint(name, self._base_url, self._api_key_env)
+        if endpoint not in self._http:
+            limits = httpx2.Limits(max_connections=None, max_keepalive_connections=32)
+            self._http[endpoint] = network.client(
+                httpx2.AsyncClient, endpoint.url, timeout=_DAY, limits=limits
+            )
+        http = self._http[endpoint]
+        if endpoint.is_vendor:
+            from decision_council.models import sdk
+
+            return _Connection(
+                endpoint, http, partial(sdk.ask, sdk.build(names.split(name)[1], endpoint, http))
+            )
+        return _Connection(endpoint, http, partial(Ollama().ask if endpoint.provider else chat.ask, http))
+
     async def __call__(self, request: Request) -> Response:
-        model, endpoint = await self._loaded(request.model)
-        wanted = {"max_tokens": request.max_tokens, "thinking": request.effort, "stream": request.on_text}
-        settings = {k: v for k, v in wanted.items() if v and k not in self._refused[request.model]}
-        sent = set(settings)
-        if not settings.pop("stream", None):
-            request = replace(request, on_text=None)
-        received: list[httpx2.Response] = []
-        token = clients.received.set(received)
+        connection = await self._loaded(request.model)
+        visible, on_text = ThinkingFilter(), request.on_text or (lambda _: None)
+        # A copy, so that a call is judged by what it sent, whatever others learn meanwhile.
+        refused = set(connection.refused)
+        model = names.split(request.model)[1]
+        call = Call(request, connection.endpoint, model, refused, lambda piece: on_text(visible(piece)))
         try:
-            try:
-                reply = await _ask(model, request, endpoint, cast("ModelSettings", settings))
-            except Exception:
-                if endpoint.provider or not (received and failures.ignored_stream(request, received[0])):
-                    raise
-                # A server that cannot stream has sent the whole reply, and asking again would pay twice.
-                request, reply = replace(request, on_text=None), cast("Chat", model).read(received[0].json())
-            response = Response(without_thinking(reply.text or ""), _usage(request.model, reply))
-            failures.check(reply, response, request, endpoint, received[0])
-        except Exception as error:  # three SDKs, each of which can raise anything on a malformed reply
-            failure = failures.explain(error, request, endpoint, next(iter(received), None), sent)
-            if isinstance(failure, failures.SettingRefused):
-                self._refused[request.model].add(failure.setting)
-            raise failure from None  # the original may quote the key
-        finally:
-            clients.received.reset(token)
-        return response
+            reply = await _ask(connection, call)
+            return failures.check(replace(reply, text=without_thinking(reply.text)), call)
+        except Rejection as rejection:
+            error = failures.explain(rejection, call)
+            connection.refused |= refused
+            if rejection.status == 200 and rejection.cause == "connection":
+                error.in_turn = self._displaced(connection)
+            if error.failure == "fatal":
+                self._models.pop(request.model, None)  # so that a resume reads a newly stored key
+            raise error from None  # the original may quote the key
+
+    def _displaced(self, connection: _Connection) -> bool:
+        """A server that swaps models may just hang up. Once is taken for chance."""
+        again, connection.was_cut = connection.was_cut, True
+        sharing = [each for each in list(self._models.values()) if each.endpoint == connection.endpoint]
+        return again and len(sharing) > 1 and not connection.endpoint.is_vendor
 
     async def aclose(self) -> None:
         self._models.clear()
         while self._http:
             await self._http.popitem()[1].aclose()
 
-    async def _loaded(self, name: str) -> tuple["Model", Endpoint]:
-        if name not in self._models:
+    async def _loaded(self, name: str) -> _Connection:
+        while name not in self._models:
             try:
                 await asyncio.to_thread(self.load, name)
             except InputError as error:
                 raise ModelError("fatal", str(error)) from None
-            except Exception as error:  # such as a proxy or certificate setting that cannot be used
+            except Exception as error:  # an SDK may object to any variable that it reads
                 raise ModelError("fatal", f"{name}: its client could not be set up: {error}") from None
         return self._models[name]
 
 
-async def _ask(
-    model: "Model", request: Request, endpoint: Endpoint, settings: "ModelSettings"
-) -> "ModelResponse":
-    from pydantic_ai.direct import model_request, model_request_stream
-
-    messages, parameters = _compose(model, request, endpoint)
-    if request.on_text is None:
-        return await model_request(
-            model, messages, model_settings=settings, model_request_parameters=parameters
-        )
-    async with model_request_stream(
-        model, messages, model_settings=settings, model_request_parameters=parameters
-    ) as stream:
-        await _relay(stream, request.on_text)
-        return stream.get()
+async def _ask(connection: _Connection, call: Call) -> Reply:
+    if call.sends("own_api"):
+        return await connection.ask(call)
+    # A gateway that stands for OpenAI or Ollama, but speaks only Chat Completions.
+    if call.request.search:
+        raise ModelError("no_search", f"{call.request.model}: {call.endpoint.address} offers no web search.")
+    if call.endpoint.provider == "ollama":
+        call = replace(call, endpoint=replace(call.endpoint, url=f"{call.endpoint.url}/v1"))
+    return await chat.ask(connection.http, call)
 
 
-def _compose(
-    model: "Model", request: Request, endpoint: Endpoint
-) -> tuple[list["ModelMessage"], "ModelRequestParameters"]:
-    from pydantic_ai.messages import CachePoint, ModelRequest, UserPromptPart
-    from pydantic_ai.models import ModelRequestParameters
-    from pydantic_ai.native_tools import WebSearchTool
-    from pydantic_ai.output import OutputObjectDefinition
-
-    parameters, rest = ModelRequestParameters(), request.rest
-    if request.search:
-        parameters.native_tools = [WebSearchTool()]
-    if request.native_schema and request.search and endpoint.provider != "openai":
-        # Elsewhere a search's citations and a response format exclude each other, on some models or all.
-        rest += schema_note(request.schema)
-    elif request.native_schema:
-        parameters.output_mode = "native"
-        parameters.output_object = OutputObjectDefinition(request.schema, name="reply", strict=True)
-    marked = request.shared.strip() and rest.strip() and model.profile.get("supports_cache")
-    prompt = UserPromptPart([request.shared, CachePoint(), rest] if marked else request.shared + rest)
-    return [ModelRequest([prompt])], parameters
-
-
-async def _relay(stream: "StreamedResponse", on_text: Callable[[str], None]) -> None:
-    from pydantic_ai.messages import PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
-
-    veil = Veil()
-    async for event in stream:
-        match event:
-            case PartStartEvent(part=TextPart(content=piece)):
-                on_text(veil(piece))
-            case PartDeltaEvent(delta=TextPartDelta(content_delta=piece)):
-                on_text(veil(piece))
-            case _:
-                on_text("")
-
-
-def _usage(name: str, reply: "ModelResponse") -> Usage:
-    # The library reports a missing count as 0, which no real prompt or reply has.
-    read, written = reply.usage.input_tokens or None, reply.usage.output_tokens or None
-    cost = prices.billed(name, reply.usage) if read and written else None
-    if names.split(name)[0] == "openrouter" and reply.usage.cost is not None:
-        cost = float(reply.usage.cost)  # what it charged, search included
-    return Usage(input_tokens=read, output_tokens=written, cost=cost)
+@contextmanager
+def _importing() -> Iterator[None]:
+    """The SDKs create a great many objects and no garbage, so collecting meanwhile only costs time."""
+    collecting, modules = gc.isenabled(), len(sys.modules)
+    gc.disable()
+    try:
+        yield
+    finally:
+        # Straight to the oldest generation, unexamined, unless the host program keeps objects frozen.
+        if len(sys.modules) > modules and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
+        if collecting:
+            gc.enable()

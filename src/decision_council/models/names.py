@@ -1,15 +1,17 @@
 """What a model's name means: who serves it, at which address, and with which key."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from decision_council.errors import InputError
+from decision_council.models import keys
 
 
 @dataclass(frozen=True)
-class _Vendor:
+class Vendor:
     title: str
     url: str
     url_variable: str
@@ -17,29 +19,29 @@ class _Vendor:
     defaults: tuple[str, str]  # a cheap panel and a strong chair
 
 
-_VENDORS = {
-    "openai": _Vendor(
+VENDORS = {
+    "openai": Vendor(
         "OpenAI",
         "https://api.openai.com/v1",
         "OPENAI_BASE_URL",
         ("OPENAI_API_KEY",),
         ("gpt-6-luna", "gpt-6.2-sol"),
     ),
-    "anthropic": _Vendor(
+    "anthropic": Vendor(
         "Anthropic",
         "https://api.anthropic.com",
         "ANTHROPIC_BASE_URL",
         ("ANTHROPIC_API_KEY",),
         ("claude-haiku-5-5", "claude-opus-5-5"),
     ),
-    "google": _Vendor(
+    "google": Vendor(
         "Google",
         "https://generativelanguage.googleapis.com",
         "GOOGLE_GEMINI_BASE_URL",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         ("gemini-3.5-flash-lite", "gemini-3.8-flash"),  # the strongest that a free key may call
     ),
-    "openrouter": _Vendor(
+    "openrouter": Vendor(
         "OpenRouter",
         "https://openrouter.ai/api/v1",
         "OPENROUTER_BASE_URL",
@@ -47,19 +49,44 @@ _VENDORS = {
         ("openai/gpt-6-luna", "anthropic/claude-opus-5.5"),
     ),
 }
-_PREFIXES = (*_VENDORS, "ollama", "local")
+_PREFIXES = (*VENDORS, "ollama", "local")
 
 
 @dataclass(frozen=True)
 class Endpoint:
     provider: str | None  # None for the server at --base-url
     url: str = field(repr=False)
+    query: str = field(repr=False)  # goes after any path that is added to `url`
     key_variable: str
     key: str = field(repr=False)  # empty where the server needs none
+    key_is_stored: bool = False
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # the user's own
 
     @property
     def address(self) -> str:
         return _address(self.url)
+
+    @property
+    def is_vendor(self) -> bool:
+        return self.provider in VENDORS
+
+    @property
+    def is_redirected(self) -> bool:
+        return self.provider in VENDORS and self.url != VENDORS[self.provider].url
+
+    @property
+    def key_source(self) -> str:
+        return "the stored key" if self.key_is_stored else f"the key in {self.key_variable}"
+
+    @property
+    def all_headers(self) -> dict[str, str]:
+        """For servers that follow OpenAI, some of which want a key even if they check none."""
+        headers = {"Authorization": "Bearer none", **dict(self.headers)}
+        if self.key:
+            headers["Authorization"] = f"Bearer {self.key}"
+        if self.key and ("api-version=" in self.query or _is_azure(self.url)):
+            headers.setdefault("Api-Key", self.key)
+        return headers
 
 
 def split(name: str) -> tuple[str | None, str]:
@@ -83,7 +110,7 @@ def resolve(name: str, base_url: str | None) -> str:
         )
     if provider == "openrouter" and "/" not in model:
         raise InputError(f"{name!r} lacks the model's maker. Write it as openrouter:maker/name.")
-    _url(provider, base_url)
+    server_url(provider, base_url)
     return f"{provider}:{model}" if provider else model
 
 
@@ -91,25 +118,20 @@ def is_local(name: str) -> bool:
     return split(name)[0] == "local"
 
 
-def has_search(name: str) -> bool:
-    """Whether the provider offers a web search of its own."""
-    return split(name)[0] in _VENDORS
-
-
 def vendor(name: str, base_url: str | None) -> str:
     """Who receives the text sent to this model."""
     provider = split(name)[0]
     if provider == "local":
         return "this machine"
-    address = _address(_url(provider, base_url))
-    if known := _VENDORS.get(provider or ""):
+    address = _address(server_url(provider, base_url))
+    if known := VENDORS.get(provider or ""):
         return known.title if address == _address(known.url) else f"{known.title} via {address}"
     return f"Ollama at {address}" if provider else address
 
 
 def defaults(environ: Mapping[str, str]) -> tuple[str, str] | None:
     """The panel's model and the chair's, from the first vendor whose key is set."""
-    for provider, known in _VENDORS.items():
+    for provider, known in VENDORS.items():
         if any(environ.get(variable, "").strip() for variable in known.key_variables):
             return f"{provider}:{known.defaults[0]}", f"{provider}:{known.defaults[1]}"
     return None
@@ -124,8 +146,8 @@ def check_key(name: str, base_url: str | None, api_key_env: str | None) -> None:
 def endpoint(name: str, base_url: str | None, api_key_env: str | None) -> Endpoint:
     """The one place that pairs a key with an address, so that no key can reach another party."""
     provider = split(resolve(name, base_url))[0]
-    if provider in _VENDORS:
-        variables, needed = _VENDORS[provider].key_variables, True
+    if provider in VENDORS:
+        variables, needed = VENDORS[provider].key_variables, True
     elif provider == "ollama":
         variables, needed = ("OLLAMA_API_KEY",), False
     elif api_key_env and not api_key_env.isidentifier():
@@ -133,30 +155,61 @@ def endpoint(name: str, base_url: str | None, api_key_env: str | None) -> Endpoi
         raise InputError("--api-key-env takes the name of an environment variable, not the key.")
     else:
         variables, needed = (api_key_env or "COUNCIL_API_KEY",), bool(api_key_env)
+    url, _, query = server_url(provider, base_url).partition("?")
     variable = next(filter(_setting, variables), variables[0])
-    key = _setting(variable)
+    stored = "" if _setting(variable) or (api_key_env and not provider) else keys.stored(provider, url)
+    key = _setting(variable) or stored
     if needed and not key:
-        raise InputError(f"{name} needs a key: set {' or '.join(variables)}.")
+        offer = ", or run `council init`" if provider else ""
+        raise InputError(f"{name} needs a key: set {' or '.join(variables)}{offer}.")
+    check_shape(key, str(keys.path()) if stored else variable)
+    headers = _headers({None: "COUNCIL_HEADERS", "openai": "OPENAI_CUSTOM_HEADERS"}.get(provider))
+    return Endpoint(provider, url, query, variable, key, bool(stored), headers)
+
+
+def check_shape(key: str, source: str) -> None:
     if not (key.isascii() and key.isprintable()) or " " in key:
-        raise InputError(f"{variable} holds a space, line break or other character that no key has.")
-    return Endpoint(provider, _url(provider, base_url), variable, key)
+        raise InputError(f"{source} holds a space, line break or other character that no key has.")
+
+
+def _headers(variable: str | None) -> tuple[tuple[str, str], ...]:
+    lines = _setting(variable).splitlines() if variable else []
+    headers = []
+    for line in filter(str.strip, lines):
+        if not (found := re.fullmatch(r"([\w-]+) *: *([ -~]*)", line.strip(), re.ASCII)):
+            raise InputError(f"{variable} must hold one header a line, each written as Name: value.")
+        headers.append((found[1].title(), found[2]))
+    return tuple(headers)
 
 
 def _setting(variable: str) -> str:
     return os.environ.get(variable, "").strip()
 
 
-def _url(provider: str | None, base_url: str | None) -> str:
-    if provider in _VENDORS:
-        known = _VENDORS[provider]
-        return _checked(_setting(known.url_variable) or known.url, known.url_variable)
+def server_url(provider: str | None, base_url: str | None) -> str:
+    """Where a provider's paths start, followed by any query that the user gave."""
     if provider == "ollama":
         variable = "OLLAMA_BASE_URL" if _setting("OLLAMA_BASE_URL") else "OLLAMA_HOST"
         url = _setting(variable).rstrip("/") or "localhost"
-        if "://" not in url:  # Ollama's own shorthand: a host, with or without a port
-            url = f"http://{url}" if url.partition(":")[2] else f"http://{url}:11434"
-        return _checked(url, variable).removesuffix("/v1") + "/v1"
-    return _checked((base_url or "").strip(), "--base-url").removesuffix("/chat/completions")
+        if "://" not in url:  # Ollama's own shorthand: a host, a port, or both
+            host, _, port = url.partition(":")
+            url = f"http://{host or 'localhost'}:{port or 11434}"
+        return _checked(url, variable).removesuffix("/v1")
+    if provider in VENDORS:
+        known = VENDORS[provider]
+        url = _checked(_setting(known.url_variable) or known.url, known.url_variable)
+    else:
+        url = _checked((base_url or "").strip(), "--base-url")
+    # People paste the whole address of a call, as Azure's portal shows it.
+    parts = urlsplit(url)
+    path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
+    if _is_azure(url) and path in ("", "/openai"):
+        return parts._replace(path="/openai/v1", query="", fragment="").geturl()
+    return parts._replace(path=path, fragment="").geturl()
+
+
+def _is_azure(url: str) -> bool:
+    return (urlsplit(url).hostname or "").endswith((".openai.azure.com", ".cognitiveservices.azure.com"))
 
 
 def _checked(url: str, source: str) -> str:

@@ -7,7 +7,7 @@ from decision_council.models.names import split
 if TYPE_CHECKING:
     from genai_prices.types import AbstractUsage
 
-MOST_SEARCHES = 5
+MOST_SEARCHES = 6
 """In one call. Anthropic, OpenAI and OpenRouter are told so; Google takes no limit."""
 TOKENS_A_SEARCH = 10_000
 """A generous guess at what one search adds to a call's input."""

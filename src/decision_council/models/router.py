@@ -2,34 +2,32 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from decision_council.errors import InputError
+from decision_council.models import names, ollama
+from decision_council.models.hosted import Hosted
+from decision_council.models.local import Local, prepare
 from decision_council.models.names import is_local
 from decision_council.models.seam import Request, Response
 from decision_council.models.traits import with_traits
 from decision_council.protocol.spec import Setup
 
-if TYPE_CHECKING:
-    from decision_council.models.hosted import Hosted
-    from decision_council.models.local import Local
-
 
 def prepared(setup: Setup, notify: Callable[[str], None]) -> Setup:
-    """Downloads any built-in model, and names the one that will really answer."""
-    if not any(map(is_local, setup.every_model)):
+    """Downloads any built-in model, names the one that will really answer, and asks Ollama about its own."""
+    cards = {
+        name: ollama.card(names.endpoint(name, None, None), names.split(name)[1])
+        for name in setup.every_model
+        if names.split(name)[0] == "ollama"
+    }
+    real = {name: prepare(name, notify) for name in setup.every_model if is_local(name)}
+    if not (cards or real):
         return setup
-    from decision_council.models.local import prepare
-
-    real = {name: prepare(name, notify) if is_local(name) else name for name in setup.every_model}
-    named = setup.model_copy(
-        update={
-            "models": tuple(real[name] for name in setup.models),
-            "reviewer_models": tuple(real[name] for name in setup.reviewer_models),
-            "chair": real.get(setup.chair or ""),
-        }
+    lists = ("models", "reviewer_models", "small_models", "capable_models")
+    named = {key: tuple(real.get(name, name) for name in getattr(setup, key)) for key in lists}
+    return with_traits(
+        setup.model_copy(update={**named, "chair": real.get(setup.chair or "", setup.chair)}), cards
     )
-    return with_traits(named)
 
 
 class Router:
@@ -39,9 +37,7 @@ class Router:
         self._hosted: dict[tuple[str | None, str | None], Hosted] = {}
         self._local: Local | None = None
 
-    def _provider(self, setup: Setup) -> "Hosted":
-        from decision_council.models.hosted import Hosted
-
+    def _provider(self, setup: Setup) -> Hosted:
         access = (setup.base_url, setup.api_key_env)
         if access not in self._hosted:
             self._hosted[access] = Hosted(*access)
@@ -61,8 +57,6 @@ class Router:
     async def ask(self, setup: Setup, request: Request) -> Response:
         if not is_local(request.model):
             return await self._provider(setup)(request)
-        from decision_council.models.local import Local
-
         self._local = self._local or Local(setup.threads)
         return await self._local(request)
 

@@ -37,8 +37,10 @@ class Request:
     """Give the model its provider's own web search."""
     pictures: tuple[Picture, ...] = ()
     """Each with its `data`. They go before the text, each under its name. Only for a model that sees."""
+    attached: bool = False
+    """The prompt holds attachments, so a message may advise attaching less."""
     cache: bool = False
-    """A later call will start with the same pictures and `shared`, so a cache write is worth its price."""
+    """Mark the pictures and `shared` for the vendor's cache. The call that writes and those that read all need it."""
     on_text: Callable[[str], None] | None = None
     """When set, stream. Gets each new piece of text, and "" for other signs of life such as thinking."""
 

@@ -1,9 +1,9 @@
 """Keeps out of a live view the thinking that open models write into their reply, between tags."""
 
-_OPEN, _CLOSE = "<think>", "</think>"
+from decision_council.protocol.parsing import THINKING_TAGS
 
 
-class Veil:
+class ThinkingFilter:
     """Takes a stream's pieces and gives back what may be shown: nothing while a leading tag is open."""
 
     def __init__(self) -> None:
@@ -12,10 +12,13 @@ class Veil:
     def __call__(self, piece: str) -> str:
         if self._held is None:
             return piece
-        text = self._held + piece
-        start = text.lstrip()[: len(_OPEN)]
-        if _OPEN.startswith(start) and _CLOSE not in text:
-            self._held = text
-            return ""
+        self._held = text = self._held + piece
+        start = text.lstrip()
+        for opening, closing in THINKING_TAGS.items():
+            if opening.startswith(start[: len(opening)]):
+                if closing not in text:
+                    return ""
+                text = text.partition(closing)[2].lstrip()
+                break
         self._held = None
-        return text.partition(_CLOSE)[2].lstrip() if start == _OPEN else text
+        return text

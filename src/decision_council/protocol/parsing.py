@@ -17,7 +17,19 @@ MAX_REPLY_BYTES = 1_000_000
 _MAX_OBJECTS = 100  # each try may read the whole text
 _DECODER = json.JSONDecoder(strict=False)
 _OBJECT_START = re.compile(r'\{\s*"')
-_THINK_TAG = re.compile(r"<(/?)think(?:ing)?>")
+# How open models open and close the thinking that they write into a reply.
+THINKING_TAGS = {
+    **{f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought", "reasoning", "seed:think")},
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis": "<|channel|>final",
+}
+_THINK_TAG = re.compile(
+    f"({'|'.join(map(re.escape, THINKING_TAGS.values()))})|{'|'.join(map(re.escape, THINKING_TAGS))}"
+)
 # A key of an object, even of a broken one. A key whose value describes a type is an echo of the schema.
 _KEY = re.compile(
     r"""(?:\{\s*+["']?|[,\n][ \t]*+["'])(\w++)["']?\s*+:"""

@@ -24,7 +24,9 @@ STORED = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 SLICE_ROWS = 1024
 FOUR_BITS_FROM = 1_000_000_000  # weights; smaller models are fast anyway, and four bits change what they say
 # The steps by which tokenizer.json splits text, and llama.cpp's name for each way.
-SPLITTERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+SPLITTERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2", ("Split", "ByteLevel"): "llama-bpe"}
+LLAMA_DIGITS = r"|\p{N}{1,3}|"  # tells Llama 3's pattern from its relatives
+ARCHITECTURES = ("llama", "smollm3")  # SmolLM3 differs only in that every fourth layer has no rotation
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,10 @@ class Tensor:
 
 def convert(files: Files, target: Path, starting: Callable[[], None]) -> None:
     """Whatever rules a model out is checked before its weights are asked for."""
-    with closing(gguf.GGUFWriter(target, "llama")) as writer:
-        config = _json(files, "config.json")
+    config = _json(files, "config.json")
+    if (architecture := config.get("model_type")) not in ARCHITECTURES:
+        raise InputError(f"Its architecture is {architecture!r}, not Llama or SmolLM3. {USE_GGUF}")
+    with closing(gguf.GGUFWriter(target, architecture)) as writer:
         _describe(writer, config)
         _vocabulary(writer, files, config)
         tensors = _tensors(files, config["num_hidden_layers"])
@@ -75,8 +79,6 @@ def _heads(config: dict[str, Any]) -> tuple[int, int]:
 
 
 def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    if config.get("model_type") != "llama":
-        raise InputError(f"Its architecture is {config.get('model_type')!r}, not Llama. {USE_GGUF}")
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     if rope.get("rope_type", rope.get("type", "default")) != "default":
         raise InputError(f"Its rotary scaling cannot be converted. {USE_GGUF}")
@@ -98,8 +100,10 @@ def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 def _vocabulary(writer: gguf.GGUFWriter, files: Files, config: dict[str, Any]) -> None:
     tokenizer, settings = _json(files, "tokenizer.json"), _json(files, "tokenizer_config.json")
     splitter = tokenizer.get("pre_tokenizer") or {"type": None}
-    steps = tuple(step["type"] for step in splitter.get("pretokenizers", [splitter]))
-    if tokenizer["model"]["type"] != "BPE" or steps not in SPLITTERS:
+    stages = splitter.get("pretokenizers", [splitter])
+    steps = tuple(stage["type"] for stage in stages)
+    unknown_pattern = steps[0] == "Split" and LLAMA_DIGITS not in stages[0]["pattern"].get("Regex", "")
+    if tokenizer["model"]["type"] != "BPE" or steps not in SPLITTERS or unknown_pattern:
         raise InputError(f"Its tokenizer is of a kind that cannot be converted. {USE_GGUF}")
     template = settings.get("chat_template")
     if not isinstance(template, str):
