@@ -90,7 +90,7 @@ def test_a_wait_of_hours_is_not_sat_out(serve):
 
 
 @pytest.mark.parametrize(
-    ("status", "fix"), [(401, "COUNCIL_API_KEY"), (402, "credit"), (403, "denied"), (404, "retired")]
+    ("status", "fix"), [(401, "COUNCIL_API_KEY"), (402, "credit"), (403, "denied"), (404, "no such model")]
 )
 def test_a_final_refusal_is_quoted_without_the_key(serve, monkeypatch, workspace, status, fix):
     key = "hunter2hunter2"
@@ -217,9 +217,10 @@ def test_a_prompt_past_the_context_is_reported_with_sizes(serve, workspace, over
 def test_an_unusable_client_is_a_blocker_not_a_traceback(serve, monkeypatch):
     serve()
     monkeypatch.setenv("HTTP_PROXY", "gopher://127.0.0.1")
+    monkeypatch.setattr("decision_council.models.network.is_loopback", lambda url: False)
     ran = ask("--json")
     assert ran.code == 4
-    assert "could not be set up" in ran.json["blocker"]
+    assert "proxy in HTTP_PROXY cannot be used" in ran.json["blocker"]
 
 
 @pytest.mark.parametrize(

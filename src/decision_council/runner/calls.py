@@ -127,6 +127,7 @@ class Caller:
             effort=record.spec.setup.effort if ROLES[call.role].model == "chair" else None,
             search=plan.own_search,
             pictures=tuple(pictures),
+            attached=bool(record.spec.attachments),
         )
 
     async def _race(self, record: Record, task: Task, plan: policy.Try, addition: str) -> None:
