@@ -161,3 +161,17 @@ def test_calls_lost_in_a_crash_are_charged_and_hold_nothing_up():
 @pytest.mark.parametrize(("text", "most"), [("1234", 4), ("解約", 6), ("½", 5), ("🙂", 4)])
 def test_the_bound_on_tokens_is_a_token_a_byte(text, most):
     assert budget.size(text).most == most
+
+
+def test_a_run_with_no_limit_of_its_own_has_the_default():
+    engine, run = run_under(None, Vendor(), depth="quick")
+    assert all(attempt.reservation for attempt in engine.record(run).attempts)
+
+
+def test_a_run_that_is_compared_with_others_stops_and_loses_no_call():
+    spec = fakes.spec(models=[DEAR]).model_copy(update={"listed": False})
+    engine = Engine(open_journal())
+    run = engine.start(limited(spec, fitting(spec) * 0.6))
+    asyncio.run(drive(engine, Vendor(), run))
+    assert engine.record(run).stopped
+    assert not any(task.gave_up for task in engine.record(run).tasks())

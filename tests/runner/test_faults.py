@@ -286,3 +286,36 @@ def test_an_oversized_reply_is_refused_and_not_kept(serve):
     assert ask(*QUICK).code == 0
     (failed,) = failures()
     assert (failed.text, "limit is 1,000,000" in failed.error) == ("", True)
+
+
+GROQ = (
+    "Request too large for model `m` in organization `org_1` service tier `on_demand` on tokens per minute "
+    "(TPM): Limit 8000, Requested 19000, please reduce your message size and try again."
+)
+OPENROUTER = (
+    "This request requires more credits, or fewer max_tokens. You requested up to 16000 tokens, "
+    "but can only afford 5000."
+)
+
+
+@pytest.mark.parametrize(("status", "said"), [(413, GROQ), (402, OPENROUTER)])
+def test_a_reply_gets_the_room_that_the_account_allows(serve, status, said):
+    server = serve(when("chair", Reply(said, status=status)))
+    assert ask(*QUICK).code == 0
+    first, second = (seen.body["max_tokens"] for seen in calls(server, "chair"))
+    assert first == 16_000
+    assert 4900 < second <= 5000
+
+
+def test_a_reply_too_long_for_the_account_is_not_paid_for_again(serve):
+    server = serve(when("chair", Reply(OPENROUTER, status=402), then=Reply("{", finish="length")))
+    ran = ask(*QUICK, "--json")
+    assert (ran.code, len(calls(server, "chair"))) == (4, 2)
+    assert "credit" in ran.json["blocker"]
+
+
+@pytest.mark.parametrize("status", [503, 529])
+def test_a_spell_of_overload_does_not_unseat_the_chair(serve, status):
+    serve(when("chair", *[Reply("Overloaded", status=status)] * 6))
+    ran = ask(*QUICK, "--chair", "strong", "--json")
+    assert (ran.code, ran.json["calls"][-1]["model"]) == (0, "strong")

@@ -55,7 +55,7 @@ class Size:
 class Grant:
     max_tokens: int
     cost: float | None
-    """To be reserved. None when there is no limit, or the model is free or has no price."""
+    """To be reserved. None when the model is free or has no price."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def committed(record: Record) -> float:
             return reserved[attempt.reservation]
         if attempt.usage.cost is not None:
             return attempt.usage.cost
-        task = record.task(attempt.call)  # made before the run had a limit
+        task = record.task(attempt.call)  # a format 1 run has no reservations
         return _likely(attempt.model or "", size(task.prompt), ROLES[task.call.role].written)
 
     return sum(map(charge, record.attempts)) + sum(each.cost for each in unsettled(record))
@@ -215,12 +215,14 @@ def _least_room(task: Task, request: Request, usual: int) -> int:
 
 def grant(record: Record, task: Task, request: Request) -> Grant | Wait | Refusal:
     """Whether a request may be sent now, and with how much room for its reply."""
-    limit, model, role = record.spec.setup.max_cost, request.model, ROLES[task.call.role]
-    if limit is None or not price(model, 1000, 1000):
+    limit, model, role = record.spec.setup.limit, request.model, ROLES[task.call.role]
+    if not price(model, 1000, 1000):
         return Grant(request.max_tokens, None)
     read, fee = _request_size(request), _fee(request)
     left = limit - committed(record) - fee
-    later = _needed(record, task)
+    # Unlisted runs are compared with others, in a stress test or an evaluation, so they stop and lose no call.
+    whole = not record.spec.listed
+    later = [] if whole else _needed(record, task)
     # Twice the usual room is kept for them, since a chair that is cut short gives no verdict.
     spare = left - _to_keep(later, room=2)
 
@@ -238,7 +240,7 @@ def grant(record: Record, task: Task, request: Request) -> Grant | Wait | Refusa
             return Wait()
         rooms = range(1, room + 1)
         room = bisect_right(rooms, False, key=lambda room: not leaves_enough(room))
-        needed = _missing(record, task.round) > 0
+        needed = whole or _missing(record, task.round) > 0
         if needed:
             possible = bisect_right(rooms, False, key=lambda room: not under_limit(room))
             room = max(room, min(possible, _least_room(task, request, role.written)))

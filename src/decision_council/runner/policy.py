@@ -80,6 +80,9 @@ def _final_failure(failed: list[Attempt], on_this_call: list[Attempt]) -> Attemp
     counts = Counter(each.failure for each in on_this_call)
     fatal = [each for each in failed if each.failure == "fatal"]
     used_up = [each for each in on_this_call if counts[each.failure] >= ALLOWED.get(each.failure or "", 1)]
+    capped = [each for each in on_this_call if each.room]
+    if capped and on_this_call[-1].failure == "length":
+        return capped[-1]  # the reply needs more room than the provider allows, and this says why
     return next(reversed(fatal or used_up), None)
 
 
