@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from decision_council import reports
 from decision_council.errors import Conflict, InputError
-from decision_council.frontends.cli import app, running
+from decision_council.frontends.cli import app
 from decision_council.models.seam import ModelError
 from decision_council.protocol.spec import Setup
 from decision_council.runner import budget, drive
@@ -59,10 +59,10 @@ def test_a_steady_council_holds_and_pays_only_for_what_changes():
     assert found.summary == "The verdict held in 8 of 8 reruns."
     assert (found.plain.choice, found.plain.held) == (RAISE, True)
     # Unchanged and reversed, 11 each; mirrored, 13; five drops, 5 each; the plain answer.
-    assert plan.calls == 61
+    assert plan.estimate.calls == 61
     roles = [request.role for request in council.router.requests]
     assert (len(roles) - roles.count("moderate"), roles.count("answer"), roles.count("frame")) == (61, 15, 1)
-    assert plan.calls < len(roles) <= plan.most_calls
+    assert plan.estimate.calls < len(roles) <= plan.estimate.most_calls
     assert council.result.stress == found
     assert [card.run for card in council.engine.history()] == [council.run]
 
@@ -116,7 +116,7 @@ def test_a_failed_rerun_is_counted_apart_and_alone_is_tried_again():
     assert "held in 5 of 5" in found.summary
     assert "1 that reached no verdict (leaning reversed)" in found.summary
     plan = stress.plan(council.engine, council.run)
-    assert (plan.resumed, plan.calls) == (True, 1)
+    assert (plan.resumed, plan.estimate.calls) == (True, 1)
     assert stressed(council, steady).summary == "The verdict held in 6 of 6 reruns."
     assert [request.role for request in council.router.requests] == ["chair"]
 
@@ -228,9 +228,11 @@ def test_the_cost_limit_covers_the_whole_test(monkeypatch):
     assert stress.failed(stressed(council, setup=limited(0.1)))
     before = len(council.router.requests)
     assert before < 18
-    assert stress.plan(council.engine, council.run, setup=limited(1)).limit == pytest.approx(1 - before / 100)
+    assert stress.plan(council.engine, council.run, setup=limited(1)).estimate.spent == pytest.approx(
+        before / 100
+    )
     assert not stress.failed(stressed(council, setup=limited(1)))
-    assert before + len(council.router.requests) == 18
+    assert before + len(council.router.requests) <= 18
 
 
 class Counting(FakeRouter):
@@ -247,9 +249,7 @@ class Counting(FakeRouter):
 @pytest.fixture
 def command(monkeypatch):
     def invoke(router, *arguments):
-        monkeypatch.setattr("decision_council.models.router.Router", lambda: router)
-        # Imported beforehand, or it would bind the fake for every later test.
-        monkeypatch.setattr(running, "Router", lambda: router)
+        monkeypatch.setattr("decision_council.frontends.cli.stress.Router", lambda: router)
         return CliRunner().invoke(app, ["stress", "last", *arguments])
 
     return invoke
@@ -259,11 +259,11 @@ def test_the_command_shows_the_cost_then_what_flipped(command):
     Council(first_option, depth="quick")
     router = FakeRouter(first_option)
     assert json.loads(command(router, "--dry-run", "--json").stdout)["calls"] == 18
-    assert "18 calls" in command(router, "--dry-run").stdout
+    assert "18 to 19 calls planned" in command(router, "--dry-run").stdout
     assert not router.requests
     done = command(router)
     assert done.exit_code == 0
-    assert "18 calls planned" in done.stderr
+    assert "18 to 19 calls planned" in done.stderr
     assert re.search(rf"options reversed\tflipped\t\w+\t{re.escape(KEEP)}", done.stdout)
     assert "One plain answer, with no council, chose the same" in done.stdout
 

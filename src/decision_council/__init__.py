@@ -6,10 +6,37 @@ from typing import TYPE_CHECKING
 from decision_council.errors import CouncilError, InputError
 
 if TYPE_CHECKING:
-    from decision_council.api import aconvene, convene
+    from decision_council.api import (
+        aconvene,
+        convene,
+        estimate,
+        export,
+        follow_up,
+        get_result,
+        list_runs,
+        record_outcome,
+        replace,
+        resume,
+        stress,
+    )
     from decision_council.engine.result import Result
 
-__all__ = ["CouncilError", "InputError", "Result", "aconvene", "convene"]
+__all__ = [
+    "CouncilError",
+    "InputError",
+    "Result",
+    "aconvene",
+    "convene",
+    "estimate",
+    "export",
+    "follow_up",
+    "get_result",
+    "list_runs",
+    "record_outcome",
+    "replace",
+    "resume",
+    "stress",
+]
 
 
 def __getattr__(name: str) -> object:

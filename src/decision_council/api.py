@@ -1,94 +1,70 @@
-"""The library: convene a council, and get its result."""
+"""The library: convene a council, and do with its run whatever the command line can."""
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from os import PathLike
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import ClassVar, Literal, TypedDict, TypeVar, Unpack, cast
 
 from decision_council import reports
-from decision_council.engine import Engine
-from decision_council.engine.journal import open_journal
+from decision_council.engine.journal.summary import Listing
 from decision_council.engine.result import Result
-from decision_council.inputs import intake, settings
 from decision_council.models import choice
-from decision_council.models.router import Router, prepared
-from decision_council.protocol.base import Depth, Switch
-from decision_council.protocol.spec import Spec
-from decision_council.runner import budget, drive
-from decision_council.service import costs, saving
+from decision_council.models.router import Router
+from decision_council.protocol.events import Outcome
+from decision_council.service import costs, decisions, followups
+from decision_council.service.core import Proposal, Service
+from decision_council.service.requests import AnyPath, Choices, FollowUp, Models, Question
+from decision_council.service.stress import see_through
 
 log = logging.getLogger("decision_council")
-AnyPath = str | PathLike[str]
+T = TypeVar("T")
+Run = str | Result
+"""A result, a run's id, a unique start of one, or `last`."""
 
 
-class Options(TypedDict, total=False):
+class Files(TypedDict, total=False):
+    context: AnyPath | Sequence[AnyPath]
+    save: Sequence[reports.Kind]
+    out: AnyPath
+    private: bool
+
+
+class Options(Choices, Files, total=False):
     """The keywords of `convene`. Whatever is left out comes from the user's settings."""
 
     options: Sequence[str]
-    context: AnyPath | Sequence[AnyPath]
-    scan: bool
-    save: Sequence[reports.Kind]
-    out: AnyPath
-    depth: Depth
-    seats: Sequence[str]
-    lenses: Sequence[AnyPath]
-    frame: bool
-    reviewers: Literal["fresh", "lens"] | list[str]
-    letters: Literal["rotate", "reshuffle"]
-    research: Switch
-    moderator: Switch
-    fact_check: Switch
-    quorum: int | Literal["all"]
-    seed: int
-    max_attachment_chars: int
-    models: Sequence[str]
-    reviewer_models: Sequence[str]
-    chair: str
-    base_url: str
-    api_key_env: str
-    effort: Literal["low", "medium", "high"]
-    timeout: float
-    max_cost: float
-    concurrency: int
-    second_attempts: int
-    threads: int
-    searxng_url: str
-    allow_private_fetch: bool
 
 
-def _spec(question: str, given: Options) -> Spec:
-    own = ("options", "context", "save", "out")
-    chosen = settings.load(**{key: value for key, value in given.items() if key not in own})
-    files, options = given.get("context") or (), given.get("options") or ()
-    spec = intake.build(
-        question,
-        chosen,
-        choice.choose(chosen),
-        options=[options] if isinstance(options, str) else options,
-        files=[Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)],
-        workspace=Path.cwd() if given.get("scan") else None,
-        **saving.requested(given.get("save"), given.get("out")),
-    )
-    choice.check_keys(spec.setup)
-    if spec.setup.max_cost is not None:
-        costs.check_limit(cost := costs.estimate(spec).cost, spec.setup.max_cost)
-        if cost is None:
-            log.warning(costs.UNENFORCEABLE)
-    log.info(choice.describe(spec.setup))
-    return spec.model_copy(update={"setup": prepared(spec.setup, log.warning)})
+class FollowUpOptions(Models, Files, total=False):
+    """The keywords of `follow_up`. Whatever is left out comes from the earlier run."""
+
+
+def _paths(given: Files) -> list[Path]:
+    files = given.get("context") or ()
+    return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+
+
+def _settings(given: Mapping[str, object]) -> Choices:
+    """Not checked here: a misspelt keyword gets its hint with the other settings."""
+    own = ("options", *Files.__annotations__)
+    return cast(Choices, {key: value for key, value in given.items() if key not in own})
+
+
+def _find(service: Service, run: Run) -> str:
+    return service.engine.find(run if isinstance(run, str) else run.run)
 
 
 class _Shared:
     """One journal connection and one set of clients for all the councils running on an event loop."""
 
-    by_loop: "dict[asyncio.AbstractEventLoop, _Shared]" = {}
+    by_loop: ClassVar[dict[asyncio.AbstractEventLoop, "_Shared"]] = {}
 
     def __init__(self) -> None:
-        self.engine, self.router, self.users = Engine(open_journal()), Router(), 0
+        self.service, self.router, self.users = Service(), Router(), 0
 
     @classmethod
     def join(cls) -> "_Shared":
@@ -104,30 +80,141 @@ class _Shared:
             await self.router.aclose()
 
 
-async def aconvene(question: str, **options: Unpack[Options]) -> Result:
-    """Runs a council. Raises InputError for bad input; how the run went is in the result's `status`."""
-    spec = await asyncio.to_thread(_spec, question, options)
+async def _perform(propose: Callable[[Service], Proposal]) -> Result:
     async with aclosing(_Shared.join()) as shared:
-        engine = shared.engine
-        run = await asyncio.to_thread(engine.start, spec)
-        await drive(engine, shared.router, run)
-        if budget.uncounted(await asyncio.to_thread(engine.record, run)):
+        service = shared.service
+
+        async def drive(run: str) -> None:
+            await service.run(run, shared.router, log.warning)
+
+        proposal = await asyncio.to_thread(propose, service)
+        if proposal.spends:
+            log.info(choice.describe(proposal.spec.setup))
+        for line in (*proposal.estimate.recipients, proposal.estimate.summary):
+            log.info(line)
+        if proposal.unenforceable:
             log.warning(costs.UNENFORCEABLE)
-        return await asyncio.to_thread(saving.conclude, engine, run)
+        run = await asyncio.to_thread(service.start, proposal, log.warning)
+        if proposal.test:
+            with service.engine.journal.hold(run):
+                await see_through(service.engine, run, drive)
+        else:
+            await drive(run)
+        return await asyncio.to_thread(service.finish, run)
 
 
-def convene(question: str, **options: Unpack[Options]) -> Result:
-    """`aconvene` for code that is not async. It also works in a notebook, whose event loop is taken."""
+def _wait(work: Coroutine[None, None, T]) -> T:
+    """On a thread of its own, so that it also works in a notebook, whose event loop is taken."""
     loop = asyncio.new_event_loop()
-    council = loop.create_task(aconvene(question, **options))
+    task = loop.create_task(work)
 
-    def run() -> Result:
+    def run() -> T:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            return runner.get_loop().run_until_complete(council)
+            return runner.get_loop().run_until_complete(task)
 
     with ThreadPoolExecutor(1) as thread:
         try:
             return thread.submit(run).result()
         except KeyboardInterrupt:
-            loop.call_soon_threadsafe(council.cancel)
+            loop.call_soon_threadsafe(task.cancel)
             raise
+
+
+def _question(text: str, given: Options) -> Question:
+    options = given.get("options") or ()
+    return Question(
+        text=text,
+        options=[options] if isinstance(options, str) else options,
+        choices=_settings(given),
+        workspace=Path.cwd() if given.get("scan") else None,
+        context=_paths(given),
+        save=given.get("save"),
+        out=given.get("out"),
+        private=given.get("private", False),
+    )
+
+
+def estimate(question: str, **options: Unpack[Options]) -> costs.Estimate:
+    """What `convene` would cost, and who would receive what. Nothing is sent."""
+    return Service().ask(_question(question, options)).estimate
+
+
+async def aconvene(question: str, **options: Unpack[Options]) -> Result:
+    """Runs a council. Raises InputError for bad input; how the run went is in the result's `status`."""
+    return await _perform(lambda service: service.ask(_question(question, options)))
+
+
+def convene(question: str, **options: Unpack[Options]) -> Result:
+    """`aconvene` for code that is not async."""
+    return _wait(aconvene(question, **options))
+
+
+def resume(run: Run, *, answer: str | None = None, **models: Unpack[Models]) -> Result:
+    """Carries a run on, paying for no finished call again. `answer` answers its clarifying question."""
+    if answer is None:
+        return _wait(_perform(lambda service: service.resume(_find(service, run), models)))
+    return _wait(_perform(lambda service: service.answer(_find(service, run), answer, models)))
+
+
+def replace(run: Run, call: str, reason: str, **models: Unpack[Models]) -> Result:
+    """Redoes one call, and the rounds that came after it."""
+    return _wait(_perform(lambda service: service.replace(_find(service, run), call, reason, models)))
+
+
+def follow_up(
+    run: Run,
+    *,
+    dig: str | None = None,
+    disagree: str | None = None,
+    update: str | None = None,
+    values: Mapping[str, float] | None = None,
+    **options: Unpack[FollowUpOptions],
+) -> Result:
+    """A new run: a narrower question, an objection, or new evidence with new `values` for the model."""
+    kind, text = followups.one_of(dig, disagree, update)
+    request = FollowUp(
+        kind=kind,
+        text=text,
+        values=values or {},
+        models=_settings(options),
+        context=_paths(options),
+        save=options.get("save"),
+        out=options.get("out"),
+        private=options.get("private", False),
+    )
+    return _wait(_perform(lambda service: service.follow_up(_find(service, run), request)))
+
+
+def stress(run: Run, **models: Unpack[Models]) -> Result:
+    """Tests whether the verdict survives changes that should not matter. The finding is the result's `stress`."""
+    return _wait(_perform(lambda service: service.stress(_find(service, run), models)))
+
+
+def get_result(run: Run) -> Result:
+    service = Service()
+    return service.engine.result(_find(service, run))
+
+
+def list_runs(search: str = "", limit: int | None = None) -> Sequence[Listing]:
+    """Newest first."""
+    return Service().engine.history(search=search, limit=limit)
+
+
+def export(
+    run: Run, save: Sequence[reports.Kind] = (), out: AnyPath | None = None, *, private: bool = False
+) -> list[str]:
+    """Writes the run's files, by default the verdict, and returns their paths."""
+    service = Service()
+    return service.export(_find(service, run), save, out, private)
+
+
+def record_outcome(
+    run: Run,
+    chose: str,
+    went: Literal["well", "mixed", "badly"] | None = None,
+    note: str | None = None,
+    followed: bool | None = None,
+) -> Outcome:
+    """What you chose and how it went. `followed` is needed only when `chose` is none of the options."""
+    service = Service()
+    return decisions.record_outcome(service.engine, _find(service, run), chose, went, note, followed)

@@ -165,4 +165,4 @@ def test_separate_processes_submit_at_once_and_import_no_provider(tmp_path):
     assert [call["role"] for call in data("next", step["run"])["calls"]] == ["chair"]
     heavy = {"pydantic_ai", "openai", "anthropic", "google.genai", "xllamacpp", "httpx2", "mcp", "numpy"}
     assert all("decision_council.engine" in found and not found & heavy for found in imports)
-    assert not set().union(*imports[:-1]) & {"decision_council.runner", "decision_council.reports", "rich"}
+    assert not set().union(*imports[:-1]) & {"decision_council.service.core", "rich"}

@@ -105,7 +105,7 @@ def test_a_limit_that_cannot_be_enforced_is_said_once_even_when_quiet(serve, mod
 )
 def test_over_a_dollar_a_terminal_needs_a_yes(serve, how, flags, goes):
     server = serve()
-    ran = ask(*QUICK, "--model", "openai:o1-pro", *flags, **how)
+    ran = ask(*QUICK, "--model", "openai:o1-pro", "--max-cost", 99, *flags, **how)
     assert (ran.code, bool(server.requests), "Go ahead?" in ran.err) == (
         0 if goes else 2,
         goes,

@@ -233,7 +233,7 @@ async def test_a_commit_whose_acknowledgement_is_lost_counts_once(engine, postgr
 
 
 async def test_a_run_accepted_while_temporal_is_down_is_swept_up(engine, temporal, monkeypatch, caplog):
-    monkeypatch.setattr("decision_council.frontends.team.handover.SWEEP_SECONDS", 0.2)
+    monkeypatch.setattr("decision_council.frontends.team.dispatcher.SWEEP_SECONDS", 0.2)
     temporal.cut()
     local = engine.start(spec())
     async with aclosing(team.dispatch(engine)) as dispatch:

@@ -5,18 +5,19 @@ import secrets
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 from decision_council.errors import InputError, TooLarge
 from decision_council.inputs import paths
 from decision_council.inputs.files import attach, check_total
+from decision_council.inputs.files.attachments import printable
 from decision_council.inputs.files.secrets import check_text
 from decision_council.inputs.settings import LENS_SUFFIXES, Settings
 from decision_council.inputs.workspace import scan
 from decision_council.protocol.base import Attachment
 from decision_council.protocol.briefing import tidy_options
 from decision_council.protocol.lenses import PANELS, Lens, built_in, parse_lens, seat_id
-from decision_council.protocol.spec import Setup, Spec
+from decision_council.protocol.spec import Driver, Setup, Spec
 
 MAX_TEXT_BYTES = 200_000
 MAX_SEATS = 12
@@ -32,6 +33,20 @@ _DELIBERATION = {
     "workbench",
     "quorum",
 }
+
+
+class Purpose(TypedDict, total=False):
+    """The fields of a spec that come from the front end, and from no setting."""
+
+    save: tuple[str, ...]
+    out: str
+    private: bool
+    driver: Driver
+    can_ask: bool
+    approve_brief: bool
+    one_context: bool
+    listed: bool
+    owner: str
 
 
 def checked_text(text: str, what: str) -> str:
@@ -50,6 +65,17 @@ def checked_text(text: str, what: str) -> str:
     except InputError as error:
         raise InputError(f"The {what} {error}.") from None
     return text.strip()
+
+
+def text_attachment(name: str, text: str, note: str | None = None) -> Attachment:
+    name = printable(name)
+    try:
+        check_text(text)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if not name or not text.strip():
+        raise InputError(f"The attachment {name!r} needs a name and some text.")
+    return Attachment(name=name, text=text, note=note)
 
 
 def _options(given: Sequence[str]) -> tuple[str, ...]:
@@ -132,9 +158,9 @@ def build(
     files: Sequence[Path] = (),
     uploads: Sequence[Attachment] = (),
     workspace: Path | None = None,
-    **fields: Any,
+    **fields: Unpack[Purpose],
 ) -> Spec:
-    """`workspace` is scanned if given. `fields` are further fields of the spec."""
+    """`workspace` is scanned if given."""
     question, options = checked_text(question, "question"), _options(options)
     lenses, seats = panel(settings)
     depth = settings.depth or ("quick" if setup.small else None)
@@ -145,7 +171,8 @@ def build(
     attachments = list(dict.fromkeys([*attached, *uploads]))
     check_total(attachments, settings.max_attachment_chars)
     # Notes are for the framer, so without one nothing would read them.
-    notes = scan(workspace, question, files) if workspace and settings.scan and settings.frame else []
+    scanned = settings.scan and settings.frame and not setup.small
+    notes = scan(workspace, question, files) if workspace and scanned else []
     return Spec(
         question=question,
         today=date.today(),

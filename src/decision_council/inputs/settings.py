@@ -196,7 +196,7 @@ def layered(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any
     return {**below, **{key: Settings.model_fields[key].default for key in stale if key in below}, **above}
 
 
-def load(**flags: Any) -> Settings:
+def load(**flags: object) -> Settings:
     """A flag that is None or empty was not given."""
     own, here = paths.config() / FILE, Path(FILE).absolute()
     merged: dict[str, Any] = {}

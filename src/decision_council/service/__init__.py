@@ -1,1 +1,1 @@
-"""Every operation that a front end offers, written once."""
+"""Every operation that a front end offers, written once. Start at core.py."""

@@ -1,28 +1,37 @@
-"""What a run is likely to cost, and who would receive which text, before anything is sent."""
+"""What a run is likely to cost, and who may receive which text, before anything is sent."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from urllib.parse import urlsplit
 
 from decision_council.errors import InputError
-from decision_council.models import names
+from decision_council.models import names, prices
 from decision_council.protocol import panel, planner
 from decision_council.protocol.base import Attachment, Frozen, LeftOut
 from decision_council.protocol.events import Event, Started
 from decision_council.protocol.record import Record
 from decision_council.protocol.roles import ROLES, Role
 from decision_council.protocol.seating import candidates
-from decision_council.protocol.spec import Spec
+from decision_council.protocol.spec import Setup, Spec
 from decision_council.protocol.text import dollars
 from decision_council.runner import budget
 
-UNENFORCEABLE = "--max-cost cannot be enforced: a model's price or token count is unknown."
+UNENFORCEABLE = "The spending limit cannot be enforced: a model's price or token count is unknown."
+AGENT = "your agent"
 _TOLD = {
     "objection": "your follow-up",
     "brief": "the brief",
     "searches": "questions and claims for a web search",
     "replies": "earlier replies",
 }
+# An estimate is rough, so a raised limit leaves room above the dearest case.
+_MARGIN = 1.25
+
+
+class OverLimit(InputError):
+    """The likely cost is over the spending limit."""
 
 
 class PlannedCalls(Frozen):
@@ -38,6 +47,19 @@ class PlannedCalls(Frozen):
     cost: float | None
 
 
+class Recipient(Frozen):
+    name: str
+    receives: list[str]
+    if_standing_in: list[str]
+    """What more it gets if it takes over a call that failed elsewhere."""
+
+    def __str__(self) -> str:
+        parts = [", ".join(self.receives)] if self.receives else []
+        if self.if_standing_in:
+            parts.append(f"if another model fails, {', '.join(self.if_standing_in)}")
+        return f"To {self.name}: {'; '.join(parts)}."
+
+
 class Estimate(Frozen):
     """`calls` and `cost` cover what is certain to run; the `most_` pair adds every pass that might."""
 
@@ -46,10 +68,27 @@ class Estimate(Frozen):
     cost: float | None
     most_calls: int
     most_cost: float | None
+    spent: float
+    """Already, out of `limit`."""
+    limit: float
+    over_limit: bool
+    enough: float
+    """A limit that would cover it."""
+    summary: str
+    """The calls and the cost, as a sentence."""
     plan: list[PlannedCalls]
+    recipients: list[Recipient]
     texts: dict[str, str]
-    """Each attachment and workspace passage, exactly as it would be sent."""
+    """Each attachment, workspace passage and past decision, exactly as it would be sent."""
     left_out: list[LeftOut]
+
+    def check(self) -> None:
+        if self.over_limit:
+            spent = f" on top of the {dollars(self.spent)} spent" if self.spent else ""
+            raise OverLimit(
+                f"This is likely to cost {dollars(self.cost)}{spent}, over the limit of {dollars(self.limit)}. "
+                "Nothing was sent."
+            )
 
 
 def total(costs: Iterable[float | None]) -> float | None:
@@ -58,8 +97,8 @@ def total(costs: Iterable[float | None]) -> float | None:
 
 
 def _files(spec: Spec, role: Role) -> list[Attachment]:
-    attachments = spec.attachments if "attachments" in role.receives else ()
-    return [*attachments, *(spec.notes if "notes" in role.receives else ())]
+    held = {"attachments": spec.attachments, "notes": spec.notes, "memories": spec.memories}
+    return [file for content in role.receives for file in held.get(content, ())]
 
 
 def _gets_question(spec: Spec, role: Role) -> bool:
@@ -67,54 +106,122 @@ def _gets_question(spec: Spec, role: Role) -> bool:
     return "question" in role.receives or (not spec.frame and role.name != "fact_check")
 
 
+def _receives(spec: Spec, role: Role) -> list[str]:
+    told = ["the question"] if _gets_question(spec, role) else []
+    told += [_TOLD[content] for content in role.receives if content in _TOLD]
+    return told + [file.name for file in _files(spec, role)]
+
+
+def _models(record: Record, role: Role, slot: int) -> list[str]:
+    """The model that would take the call, then those that may stand in."""
+    setup, models = record.spec.setup, candidates(record, role.name, slot)
+    if "searches" in role.receives and not setup.searxng_url:
+        models = [model for model in models if setup.traits_of(model).searches]
+    return models or [AGENT]
+
+
+def _vendor(setup: Setup, model: str) -> str:
+    return AGENT if model == AGENT else names.vendor(model, setup.base_url)
+
+
 def _planned(record: Record, role: Role, model: str, calls: int, certain: bool) -> PlannedCalls:
     spec = record.spec
-    files, asked = _files(spec, role), _gets_question(spec, role)
-    characters = sum(len(file.text) for file in files) + (len(spec.question) if asked else 0)
+    characters = sum(len(file.text) for file in _files(spec, role))
+    if _gets_question(spec, role):
+        characters += len(spec.question)
     read = role.read + role.read_per_seat * len(panel.seats(record))
     read += characters // budget.CHARACTERS_PER_TOKEN
-    each = budget.price(model, read, role.written)
-    receives = ["the question"] if asked else []
-    receives += [_TOLD[content] for content in role.receives if content in _TOLD]
+    each = 0.0 if model == AGENT else budget.price(model, read, role.written)
+    if each is not None and "searches" in role.receives and spec.setup.traits_of(model).searches:
+        each += prices.search_fee(model)
     return PlannedCalls(
         role=role.name,
         model=model,
-        vendor=names.vendor(model, spec.setup.base_url),
+        vendor=_vendor(spec.setup, model),
         calls=calls,
         certain=certain,
-        receives=receives + [file.name for file in files],
+        receives=_receives(spec, role),
         input_tokens=read * calls,
         output_tokens=role.written * calls,
         cost=None if each is None else each * calls,
     )
 
 
-def remaining(record: Record) -> Estimate:
-    """What is still to be paid for."""
-    spec = record.spec
-    counts = Counter(
-        (call.role, candidates(record, call.role, call.slot)[0], call.certain)
-        for call in planner.ahead(record)
-    )
-    plan = [_planned(record, ROLES[role], model, n, certain) for (role, model, certain), n in counts.items()]
+def _deliveries(record: Record, role: Role, slot: int) -> Iterator[Recipient]:
+    setup = record.spec.setup
+    for place, model in enumerate(_models(record, role, slot)):
+        sent = {_vendor(setup, model): _receives(record.spec, role)}
+        if "searches" in role.receives and setup.searxng_url and not setup.traits_of(model).searches:
+            searxng = f"SearXNG at {urlsplit(setup.searxng_url).netloc}, and the search engines that it asks"
+            sent[searxng] = [_TOLD["searches"]]
+        for name, what in sent.items():
+            yield Recipient(name=name, receives=[] if place else what, if_standing_in=what if place else [])
+
+
+def _merged(deliveries: Sequence[Recipient]) -> list[Recipient]:
+    merged = []
+    for name in dict.fromkeys(each.name for each in deliveries):
+        own = [each for each in deliveries if each.name == name]
+        sure = dict.fromkeys(what for each in own for what in each.receives)
+        maybe = dict.fromkeys(what for each in own for what in each.if_standing_in if what not in sure)
+        merged.append(Recipient(name=name, receives=list(sure), if_standing_in=list(maybe)))
+    return merged
+
+
+def _span(least: str, most: str) -> str:
+    return least if least == most else f"{least} to {most}"
+
+
+def summed(
+    record: Record, plan: list[PlannedCalls], recipients: Sequence[Recipient], spent: float
+) -> Estimate:
+    spec, certain = record.spec, [row for row in plan if row.certain]
+    calls, most_calls = sum(row.calls for row in certain), sum(row.calls for row in plan)
+    cost, most_cost = total(row.cost for row in certain), total(row.cost for row in plan)
+    if most_cost is None:
+        price = "the cost is unknown"
+    else:
+        price = f"about {_span(dollars(cost), dollars(most_cost))}" if most_cost else "free"
+    # An unpriced model hides only its own share: the rest can still be too much.
+    least, most = (sum(row.cost or 0 for row in rows) for rows in (certain, plan))
+    files = [file for row in plan for file in _files(spec, ROLES[row.role])]
     return Estimate(
         depth=panel.depth(record),
-        calls=sum(row.calls for row in plan if row.certain),
-        cost=total(row.cost for row in plan if row.certain),
-        most_calls=sum(row.calls for row in plan),
-        most_cost=total(row.cost for row in plan),
+        calls=calls,
+        cost=cost,
+        most_calls=most_calls,
+        most_cost=most_cost,
+        spent=spent,
+        limit=spec.setup.limit,
+        over_limit=least > 0 and spent + least > spec.setup.limit,
+        enough=math.ceil(spent + most * _MARGIN),
+        summary=f"{_span(str(calls), str(most_calls))} call{'' if most_calls == 1 else 's'} planned; {price}.",
         plan=plan,
-        texts={file.name: file.text for file in (*spec.attachments, *spec.notes)},
+        recipients=_merged(recipients),
+        texts={file.name: file.text for file in files},
         left_out=list(spec.left_out),
     )
 
 
+def remaining(record: Record) -> Estimate:
+    """What is still to be paid for."""
+    ahead = [(ROLES[call.role], call) for call in planner.ahead(record)]
+    counts = Counter((role, _models(record, role, call.slot)[0], call.certain) for role, call in ahead)
+    plan = [_planned(record, role, model, n, certain) for (role, model, certain), n in counts.items()]
+    deliveries = [each for role, call in ahead for each in _deliveries(record, role, call.slot)]
+    return summed(record, plan, deliveries, budget.committed(record))
+
+
+def unstarted(spec: Spec, inherited: Sequence[Event] = ()) -> Record:
+    return Record("", [Started(at=datetime.now(UTC), spec=spec), *inherited])
+
+
 def estimate(spec: Spec, inherited: Sequence[Event] = ()) -> Estimate:
-    return remaining(Record("", [Started(at=datetime.now(UTC), spec=spec), *inherited]))
+    return remaining(unstarted(spec, inherited))
 
 
-def check_limit(cost: float | None, limit: float | None) -> None:
-    if limit is not None and cost is not None and cost > limit:
-        raise InputError(
-            f"This is likely to cost {dollars(cost)}, over the limit of {dollars(limit)}. Nothing was sent."
-        )
+def combined(spec: Spec, parts: Sequence[Estimate]) -> Estimate:
+    """Of several runs that share the one limit of `spec`."""
+    plan = [row for part in parts for row in part.plan]
+    recipients = [each for part in parts for each in part.recipients]
+    return summed(unstarted(spec), plan, recipients, sum(part.spent for part in parts))

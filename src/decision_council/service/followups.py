@@ -1,11 +1,11 @@
 """New runs that start from an earlier one's verdict."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
 from decision_council.engine import Engine
 from decision_council.engine.result import Result
-from decision_council.errors import Conflict
+from decision_council.errors import Conflict, InputError
 from decision_council.inputs.intake import checked_text
 from decision_council.protocol import briefing, materials
 from decision_council.protocol.base import Attachment
@@ -14,9 +14,10 @@ from decision_council.protocol.planner import inherit
 from decision_council.protocol.record import Record
 from decision_council.protocol.spec import Parent, Spec
 from decision_council.protocol.verdict.stored import Verdict
+from decision_council.service.requests import FollowUpKind
 
 
-def parent_of(engine: Engine, run: str, kind: Literal["dig", "disagree", "stress"], text: str) -> Parent:
+def parent_of(engine: Engine, run: str, kind: FollowUpKind | Literal["stress"], text: str) -> Parent:
     result = engine.result(run)
     if result.verdict is None:
         raise Conflict(f"Run {run} has no verdict yet (it is {result.status}).")
@@ -34,17 +35,18 @@ def parent_of(engine: Engine, run: str, kind: Literal["dig", "disagree", "stress
     )
 
 
-def child(record: Record, parent: Parent, **changes: Any) -> Spec:
+def child(record: Record, parent: Parent) -> Spec:
     """The parent's settings, less what was asked of that run alone."""
-    fresh = {
-        "parent": parent,
-        "save": (),
-        "out": None,
-        "approve_brief": False,
-        "can_ask": False,
-        "mirror": False,
-    }
-    return record.spec.model_copy(update=fresh | {"listed": True} | changes)
+    return record.spec.with_changes(
+        parent=parent,
+        save=(),
+        out=None,
+        private=False,
+        approve_brief=False,
+        can_ask=False,
+        mirror=False,
+        listed=True,
+    )
 
 
 def history(record: Record, through: str, without: tuple[str, ...] = ()) -> list[Event]:
@@ -54,30 +56,47 @@ def history(record: Record, through: str, without: tuple[str, ...] = ()) -> list
     return [*said, *inherit(record, through, without)]
 
 
-def follow_up(
-    engine: Engine, run: str, kind: Literal["dig", "disagree"], text: str, **changes: Any
-) -> tuple[Spec, list[Event]]:
-    """What `Engine.start` needs. `changes` are fields of the spec, such as `setup` or `driver`."""
+def one_of(
+    dig: str | None, disagree: str | None, update: str | None, spelt: str = "`{}`"
+) -> tuple[FollowUpKind, str]:
+    """For front ends that take each kind as an argument of its own."""
+    texts: dict[FollowUpKind, str | None] = {"dig": dig, "disagree": disagree, "update": update}
+    given = [(kind, text) for kind, text in texts.items() if text is not None]
+    if len(given) != 1:
+        raise InputError("Give either {}, {} or {}.".format(*map(spelt.format, texts)))
+    return given[0]
+
+
+def follow_up(engine: Engine, run: str, kind: FollowUpKind, text: str) -> tuple[Spec, list[Event]]:
+    """What `Engine.start` needs."""
     text = checked_text(text, "narrower question" if kind == "dig" else "objection")
     parent, record = parent_of(engine, run, kind, text), engine.record(run)
-    changes["today"] = date.today()
-    if kind == "disagree":
-        return child(record, parent, **changes), history(record, "revise")
-    changes["said_earlier"] = (record.spec.question, *parent.earlier)
+    spec = child(record, parent).with_changes(today=date.today())
+    if kind != "dig":
+        return spec, history(record, "revise")
     result = engine.result(run)
     earlier = _earlier_verdict(result, record)
-    attachments = (*briefing.attachments(record), earlier)
-    if result.audit and result.audit.findings:
-        changes["doubted"] = (*record.spec.doubted, earlier.name)
-    narrower = {"question": text, "options": (), "seats": (), "depth": None, "quorum": None, "frame": True}
-    return child(record, parent, **narrower, notes=(), attachments=attachments, **changes), []
+    faulted = [earlier.name] if result.audit and result.audit.findings else []
+    narrower = spec.with_changes(
+        question=text,
+        options=(),
+        seats=(),
+        depth=None,
+        quorum=None,
+        frame=True,
+        notes=(),
+        attachments=(*briefing.attachments(record), earlier),
+        said_earlier=(spec.question, *parent.earlier),
+        doubted=(*spec.doubted, *faulted),
+    )
+    return narrower, []
 
 
 def _earlier_verdict(result: Result, record: Record) -> Attachment:
     """As the user saw it: with its capped confidence and the audit's findings."""
     assert result.verdict and result.audit
     shown = {"choice", "bottom_line", "recommendation", "first_step", "tripwires", "dissent", "confidence"}
-    parts = [briefing.brief_text(briefing.brief(record))] * record.spec.frame
+    parts = [briefing.brief_text(briefing.brief(record))] if record.spec.frame else []
     parts.append(materials.as_text(Verdict.model_validate(result.verdict.model_dump(include=shown))))
     parts += [f"The audit found: {finding.message}" for finding in result.audit.findings]
     return Attachment(

@@ -26,6 +26,7 @@ _NUMBERED = re.compile(r"(?!(?:19|20)\d\d-)(\d{3,5})[-_].*\.md", re.ASCII)
 class Saving(TypedDict):
     save: tuple[str, ...]
     out: str
+    private: bool
 
 
 def _absolute(folder: Path) -> Path:
@@ -60,11 +61,13 @@ def check(kinds: Sequence[str], out: Path) -> tuple[str, ...]:
     return kinds
 
 
-def requested(save: str | Sequence[str] | None, out: str | os.PathLike[str] | None) -> Saving:
+def requested(
+    save: str | Sequence[str] | None, out: str | os.PathLike[str] | None, private: bool = False
+) -> Saving:
     """Checked, as fields of a spec. Naming only a folder asks for the verdict."""
     kinds = [save] if isinstance(save, str) else save or (["verdict"] if out else [])
     folder = Path(os.path.expanduser(out or ".")).absolute()
-    return {"save": check(kinds, folder), "out": str(folder)}
+    return {"save": check(kinds, folder), "out": str(folder), "private": private}
 
 
 def _create(texts: Mapping[Path, str], mode: int) -> None:
@@ -101,7 +104,9 @@ def _write(texts: Mapping[str, str], result: Result, folder: Path) -> tuple[str,
         return tuple(map(str, files))
 
 
-def _save(engine: Engine, run: str, out: Path, wanted: Callable[[Record, Result], Sequence[str]]) -> Result:
+def _save(
+    engine: Engine, run: str, out: Path, private: bool, wanted: Callable[[Record, Result], Sequence[str]]
+) -> Result:
     try:
         locks = paths.home() / "locks"
         for folder in (locks.parent, locks):
@@ -119,9 +124,9 @@ def _save(engine: Engine, run: str, out: Path, wanted: Callable[[Record, Result]
     return engine.result(run)
 
 
-def export(engine: Engine, run: str, kinds: Sequence[str], out: Path) -> Result:
+def export(engine: Engine, run: str, kinds: Sequence[str], out: Path, private: bool = False) -> Result:
     """Writes the files, and returns the result that lists them."""
-    return _save(engine, run, out, lambda *_: known(kinds))
+    return _save(engine, run, out, private, lambda *_: known(kinds))
 
 
 def _leaves_ending(event: ev.Event) -> bool:
@@ -150,10 +155,10 @@ def conclude(engine: Engine, run: str, *, keep_deep: bool = False) -> Result:
     for kinds, out in wanted:
         if owed := _owed(kinds, out, record, result):
             try:
-                result = _save(engine, run, out, partial(_owed, kinds, out))
+                result = _save(engine, run, out, record.spec.private, partial(_owed, kinds, out))
             except CouncilError as error:  # the models are paid by now, so this is only a gap
                 again = f"council export {run} {' '.join(f'--save {kind}' for kind in owed)} --out DIR"
                 gaps.append(
                     f"Saving the files failed. {error} The run is in the journal; save it with: {again}"
                 )
-    return result.model_copy(update={"gaps": [*result.gaps, *gaps]})
+    return result.with_changes(gaps=[*result.gaps, *gaps])

@@ -1,36 +1,90 @@
-"""The `council` command. Each command imports what it needs when it runs, so that the rest start quickly."""
+"""The `council` command. A command's module is loaded only when it is used, so that the rest start quickly."""
 
 import atexit
 import gc
 import sys
+from collections.abc import Iterator, Mapping
+from importlib import import_module, metadata
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
+from typer.main import get_group
 
 from decision_council.errors import CouncilError
-from decision_council.frontends.cli import (
-    agents,
-    ask,
-    carry_on,
-    decisions,
-    doctor,
-    evals,
-    history,
-    serve,
-    steps,
-    stress,
-    team,
-)
-from decision_council.frontends.cli.output import notice
 
+# Under each heading of `--help`: a command, its module, and its line.
+COMMANDS = {
+    "Decide": [
+        ("ask", "ask", "Run a council on a decision."),
+        ("followup", "continuing", "Dig into a verdict, disagree with it, or bring new evidence."),
+        ("stress", "stress", "Test whether a verdict survives changes that should not matter."),
+        ("resume", "continuing", "Carry on with a run, paying for no finished call again."),
+        ("replace", "continuing", "Redo one call, and the rounds that came after it."),
+    ],
+    "Look back": [
+        ("list", "history", "List or search past runs, newest first."),
+        ("show", "history", "Show a run's verdict."),
+        ("export", "history", "Write a run's files."),
+        ("delete", "history", "Remove a run for good."),
+        ("due", "decisions", "List the tripwires whose date has come."),
+        ("outcome", "decisions", "Record what you chose and how it went."),
+        ("track-record", "decisions", "Show how often verdicts held, at each confidence level."),
+    ],
+    "Set up and check": [
+        ("doctor", "doctor", "Check the settings, the journal, and each model with a real call."),
+        ("eval", "evals", "Compare the council with simpler methods."),
+    ],
+    "Use from an agent or chatbot": [
+        ("skill", "agents", 'Install the skill that lets a coding agent answer "council this".'),
+        ("mcp", "agents", "Serve the council to an MCP client."),
+        ("prompt", "agents", "Print one prompt that has any chatbot simulate a council."),
+        ("start", "ask", "Start a council whose calls your own agent performs."),
+        ("next", "steps", "Print the calls that wait for a reply or, at the end, the verdict."),
+        ("submit", "steps", "Hand in the reply to one call."),
+        ("collect", "steps", "Hand in every reply file that has arrived."),
+    ],
+    "Serve": [
+        ("serve", "serve", "Open the web app and the HTTP API."),
+        ("worker", "team", "Perform the calls of a team's runs."),
+        ("token", "team", "Issue, list and revoke the tokens that open a team's servers."),
+        ("import", "team", "Copy a local journal's runs into the team's Postgres."),
+    ],
+}
+_MODULES = {name: module for rows in COMMANDS.values() for name, module, _ in rows}
 _HINTS = {
     "No such command": "To put a question, use: council ask 'Should we ...?'",
     "Got unexpected extra": "Put text in single quotes, and give each further value a flag of its own.",
 }
 
 
+class _Loaded(Mapping[str, Any]):
+    """The commands by name, each imported when it is looked up."""
+
+    def __getitem__(self, name: str) -> Any:
+        return get_group(import_module(f"{__name__}.{_MODULES[name]}").commands).commands[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MODULES)
+
+    def __len__(self) -> int:
+        return len(_MODULES)
+
+
 class Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        settings["commands"] = _Loaded()
+        super().__init__(**settings)
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_MODULES)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _MODULES))
+        for heading, rows in COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), line) for name, _, line in rows])
+
     def invoke(self, ctx: Any) -> Any:
         """The parser's words for the commonest slips do not say what to type instead."""
         try:
@@ -44,7 +98,7 @@ class Commands(TyperGroup):
 app = typer.Typer(
     name="council",
     cls=Commands,
-    help="Independent advisors, blind review and one committed verdict, audited by code.",
+    help="Independent advisors, blind review and one committed verdict, with figures worked out by code.",
     epilog="Start with: council ask 'Should we raise Pro from $29 to $49?'",
     no_args_is_help=True,
     add_completion=False,
@@ -52,15 +106,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (ask, carry_on, steps, agents, history, stress, decisions, doctor, evals, serve, team):
-    app.add_typer(module.commands)
 
 
 def _version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(version("decision-council"))
+        print(metadata.version("decision-council"))
         raise typer.Exit
 
 
@@ -83,5 +133,5 @@ def main() -> None:
     try:
         app()
     except CouncilError as error:
-        notice(f"Error: {error}")
+        import_module(f"{__name__}.output").notice(f"Error: {error}")
         sys.exit(2)

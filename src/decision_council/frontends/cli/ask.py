@@ -1,78 +1,81 @@
-"""`council ask`."""
+"""The commands that put a new question: `ask`, and step mode's `start`."""
 
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from decision_council.frontends.cli import options as o
-from decision_council.frontends.cli import output
+from decision_council.frontends.cli import output, running, steps
+from decision_council.frontends.steps.mailbox import check_folder
+from decision_council.inputs import intake
+from decision_council.service.core import Service
+from decision_council.service.requests import Agent, Question
 
 commands = typer.Typer()
 
 
+def _request(
+    question: str,
+    panel: o.PanelFlags,
+    files: o.SaveFlags,
+    *,
+    can_ask: bool,
+    models: o.ModelFlags | None = None,
+    agent: Agent | None = None,
+) -> Question:
+    return Question(
+        text=output.read_input("question", intake.MAX_TEXT_BYTES) if question == "-" else question,
+        options=panel.option or (),
+        choices={**panel.given(), **(models or o.ModelFlags()).given()},
+        context=panel.context or (),
+        workspace=Path.cwd(),
+        save=files.save,
+        out=files.out,
+        private=files.private,
+        agent=agent,
+        can_ask=can_ask,
+    )
+
+
 @commands.command()
+@o.grouped
 def ask(
     question: o.Question,
-    depth: o.Depth = None,
-    seat: o.Seats = None,
-    context: o.Context = None,
-    no_scan: o.NoScan = False,
-    option: o.Options = None,
-    no_frame: o.NoFrame = False,
-    model: o.Models = None,
-    reviewer: o.Reviewers = None,
-    chair: o.Chair = None,
-    base_url: o.BaseUrl = None,
-    api_key_env: o.ApiKeyEnv = None,
-    research: o.Research = None,
-    moderator: o.Moderator = None,
-    fact_check: o.FactCheck = None,
-    quorum: o.Quorum = None,
-    timeout: o.Timeout = None,
-    max_cost: o.MaxCost = None,
-    seed: o.Seed = None,
+    panel: o.PanelFlags,
+    models: o.ModelFlags,
+    files: o.SaveFlags,
+    manner: o.Manner,
     dry_run: o.DryRun = False,
-    save: o.Save = None,
-    out: o.Out = None,
-    as_json: o.Json = False,
-    quiet: o.Quiet = False,
-    yes: o.Yes = False,
 ) -> None:
     """Run a council on a decision."""
-    from decision_council.frontends.cli import running
-    from decision_council.inputs import intake, settings
-    from decision_council.models import choice
-    from decision_council.service import saving
+    service, can_ask = Service(), output.interactive() and not manner.yes
+    proposal = service.ask(_request(question, panel, files, can_ask=can_ask, models=models))
+    running.perform(service, proposal, manner, dry_run)
 
-    chosen = settings.load(
-        depth=depth,
-        seats=seat,
-        scan=False if no_scan else None,
-        frame=False if no_frame else None,
-        models=model,
-        reviewer_models=reviewer,
-        chair=chair,
-        base_url=base_url,
-        api_key_env=api_key_env,
-        research=research,
-        moderator=moderator,
-        fact_check=fact_check,
-        quorum=quorum,
-        timeout=timeout,
-        max_cost=max_cost,
-        seed=seed,
+
+@commands.command()
+@o.grouped
+def start(
+    question: o.Question,
+    panel: o.PanelFlags,
+    *,
+    search: Annotated[bool, typer.Option("--search", help="Your workers can search the web.")] = False,
+    one_context: Annotated[
+        bool, typer.Option("--one-context", help="You will play every seat. The run counts as simulated.")
+    ] = False,
+    files: steps.Files = False,
+    folder: steps.Folder = None,
+    saved: o.SaveFlags,
+    manner: o.Manner,
+) -> None:
+    """Start a council whose calls your own agent performs."""
+    service, agent = Service(), Agent(searches=search, one_context=one_context)
+    proposal = service.ask(_request(question, panel, saved, can_ask=not manner.yes, agent=agent))
+    if folder:
+        check_folder(folder)
+    running.disclose(proposal, manner.quiet)
+    run = service.start(proposal)
+    steps.hand_out(
+        service.engine, run, steps.open_mailbox(service.engine, run, files, folder), manner.as_json
     )
-    setup = choice.choose(chosen)
-    spec = intake.build(
-        output.read_input("question", intake.MAX_TEXT_BYTES) if question == "-" else question,
-        chosen,
-        setup,
-        options=option or (),
-        files=context or (),
-        workspace=None if setup.small else Path.cwd(),
-        **saving.requested(save, out),
-        can_ask=output.interactive() and not yes,
-    )
-    if dry_run:
-        running.dry_run(spec, as_json)
-    running.begin(output.open_engine(), spec, (), as_json=as_json, quiet=quiet, yes=yes)

@@ -1,9 +1,14 @@
 """`council doctor`."""
 
+import asyncio
+
 import typer
 
 from decision_council.frontends.cli import options as o
-from decision_council.frontends.cli import output
+from decision_council.frontends.cli import output, running
+from decision_council.inputs import settings
+from decision_council.models import choice
+from decision_council.service.doctor import examine
 
 commands = typer.Typer()
 
@@ -19,12 +24,6 @@ def doctor(
     as_json: o.Json = False,
 ) -> None:
     """Check the settings, the journal, and each model with a real call."""
-    import asyncio
-
-    from decision_council.frontends.cli import running
-    from decision_council.inputs import settings
-    from decision_council.models import choice
-    from decision_council.service.doctor import examine
 
     chosen = settings.load(
         models=model,

@@ -1,20 +1,31 @@
 """`council eval`."""
 
+import asyncio
+from contextlib import aclosing
+from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from time import monotonic
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from decision_council.engine import Engine
+from decision_council.engine.journal.sqlite import SqliteJournal
 from decision_council.errors import InputError
 from decision_council.frontends.cli import options as o
-from decision_council.frontends.cli import output
+from decision_council.frontends.cli import output, running
 from decision_council.frontends.cli.output import notice
-
-if TYPE_CHECKING:
-    from decision_council.engine import Engine
-    from decision_council.frontends.evals.arms import Outcome
-    from decision_council.frontends.evals.design import Design
+from decision_council.frontends.evals import arms, measures, report
+from decision_council.frontends.evals import design as designs
+from decision_council.frontends.evals.arms import Outcome
+from decision_council.frontends.evals.design import Design, estimate
+from decision_council.frontends.evals.driver import Driver, Outage
+from decision_council.inputs import settings
+from decision_council.models import choice
+from decision_council.models.router import Router
+from decision_council.protocol.text import dollars, visible
+from decision_council.service import costs
 
 commands = typer.Typer()
 
@@ -37,6 +48,7 @@ Out = Annotated[Path, Option(metavar="DIR", help="Keeps the calls and the report
 
 
 @commands.command("eval")
+@o.grouped
 def evaluate(
     suite: Suite = None,
     items: Items = None,
@@ -52,21 +64,12 @@ def evaluate(
     seed: Seed = None,
     out: Out = Path("council-eval"),
     dry_run: o.DryRun = False,
-    as_json: o.Json = False,
-    quiet: o.Quiet = False,
-    yes: o.Yes = False,
+    *,
+    manner: o.Manner,
 ) -> None:
     """Compare the council with simpler methods. Repeat the command to carry on."""
-    from dataclasses import replace
 
-    from decision_council.engine import Engine
-    from decision_council.engine.journal.sqlite import SqliteJournal
-    from decision_council.frontends.cli import running
-    from decision_council.frontends.evals import design as designs
-    from decision_council.frontends.evals import measures, report
-    from decision_council.frontends.evals.driver import Outage
-    from decision_council.inputs import settings
-
+    as_json, quiet = manner.as_json, manner.quiet
     if minutes is not None and not minutes > 0:
         raise InputError("--minutes must be more than 0.")
     chosen = settings.load(
@@ -83,11 +86,11 @@ def evaluate(
         _dry_run(design, as_json)
         return
     setup = running.ready(design.base.setup, quiet)
-    design = replace(design, base=design.base.model_copy(update={"setup": setup}))
+    design = design.on(setup)
     engine = Engine(SqliteJournal(out / "journal"))
     with engine.journal.hold("eval"):
         designs.claim(design, out)
-        outcome, interrupted = _carry_out(design, engine, minutes, yes=yes, quiet=quiet)
+        outcome, interrupted = _carry_out(design, engine, minutes, manner)
         found = measures.measure(design, outcome)
         for path in report.save(found, out):
             notice(f"Saved {path}", quiet)
@@ -103,32 +106,21 @@ def evaluate(
 
 
 def _carry_out(
-    design: "Design", engine: "Engine", minutes: float | None, *, yes: bool, quiet: bool
-) -> tuple["Outcome", bool]:
+    design: Design, engine: Engine, minutes: float | None, manner: o.Manner
+) -> tuple[Outcome, bool]:
     """The outcome, and whether the user interrupted it."""
-    import asyncio
-    from contextlib import aclosing
-    from math import inf
-    from time import monotonic
-
-    from decision_council.frontends.cli import running
-    from decision_council.frontends.evals import arms
-    from decision_council.frontends.evals.design import estimate
-    from decision_council.frontends.evals.driver import Driver
-    from decision_council.models.router import Router
-    from decision_council.service import costs
 
     earlier = asyncio.run(arms.evaluate(design, reader := Driver(engine)))
     if not earlier.halt:
         return earlier, False
-    plan, limit = estimate(design, earlier.done), design.base.setup.max_cost
-    cost, paid = costs.total(row.cost for row in plan), sum(reader.paid.values())
+    quiet, setup, paid = manner.quiet, design.base.setup, sum(reader.paid.values())
     if earlier.done or paid:
         notice(f"Carrying on: {earlier.done} of {len(design.items)} items are done.", quiet)
-    costs.check_limit(costs.total([cost, paid]), limit)
-    running.consent(sum(row.calls for row in plan), cost, limit, yes=yes, quiet=quiet)
+    whole = designs.whole(design, earlier.done, paid)
+    if running.consent(whole, setup, manner):
+        design = design.on(setup.with_changes(max_cost=whole.enough))
 
-    async def rest() -> "Outcome":
+    async def rest() -> Outcome:
         async with aclosing(Router()) as router:
             deadline = monotonic() + 60 * (minutes or inf)
             driver = Driver(engine, router, deadline, lambda text: notice(text, quiet))
@@ -140,11 +132,7 @@ def _carry_out(
         return asyncio.run(arms.evaluate(design, Driver(engine))), True
 
 
-def _dry_run(design: "Design", as_json: bool) -> None:
-    from decision_council.frontends.evals.design import estimate
-    from decision_council.models import choice
-    from decision_council.protocol.text import dollars, visible
-    from decision_council.service import costs
+def _dry_run(design: Design, as_json: bool) -> None:
 
     plan = estimate(design)
     calls, cost = sum(row.calls for row in plan), costs.total(row.cost for row in plan)
@@ -161,8 +149,10 @@ def _dry_run(design: "Design", as_json: bool) -> None:
     print(visible(f"Dry run: nothing was sent. {choice.describe(design.base.setup)}"))
     print(f"Items: {len(design.items)}. Variants: {', '.join(design.variants)}. Depth: {design.base.depth}.")
     print(f"About {calls:,} calls; cost: {dollars(cost)}.")
-    if design.base.setup.max_cost is not None and cost is None:
-        print("--max-cost cannot be enforced: a model's price is unknown.")
+    if cost is None:
+        print(costs.UNENFORCEABLE)
+    elif cost > design.base.setup.limit:
+        print(f"That is over the limit of {dollars(design.base.setup.limit)}, so it would not start.")
     print()
     rows = [[row.arm, f"{row.calls:,}", f"{row.tokens:,}", dollars(row.cost)] for row in plan]
     output.print_table(["Arm", "Calls", "Tokens", "Cost"], rows)

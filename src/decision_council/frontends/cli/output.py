@@ -4,22 +4,22 @@ import json
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
+from pydantic_core import to_jsonable_python
+
+from decision_council import reports
+from decision_council.engine import Engine
+from decision_council.engine.journal import open_journal
+from decision_council.engine.result import Result
 from decision_council.errors import InputError, TooLarge
+from decision_council.inputs.files.text import decode
 from decision_council.protocol.text import visible
-
-if TYPE_CHECKING:
-    from decision_council.engine import Engine
-    from decision_council.engine.result import Result
 
 EXIT_CODES = {"partial": 3, "incomplete": 4}
 
 
-def open_engine() -> "Engine":
-    from decision_council.engine import Engine
-    from decision_council.engine.journal import open_journal
-
+def open_engine() -> Engine:
     return Engine(open_journal())
 
 
@@ -50,13 +50,15 @@ def prompt(text: str) -> str:
     return sys.stdin.readline().strip()
 
 
+def confirm(question: str) -> bool:
+    return prompt(f"{question} [y/N]").lower() in ("y", "yes")
+
+
 def print_prose(text: str) -> None:
     print(_wrapped(visible(text), sys.stdout))
 
 
 def print_json(data: Any) -> None:
-    from pydantic_core import to_jsonable_python
-
     # `visible` spells a control character as JSON does, so the data is unchanged.
     print(visible(json.dumps(to_jsonable_python(data), indent=2, ensure_ascii=False)))
 
@@ -90,19 +92,15 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
-def print_result(result: "Result", as_json: bool) -> None:
+def print_result(result: Result, as_json: bool) -> None:
     if as_json:
         print_json(result)
         return
-    from decision_council import reports
-
     print_markdown(reports.verdict(result))
 
 
 def read_input(what: str, limit: int) -> str:
     """Standard input, refused as soon as it passes the limit."""
-    from decision_council.inputs.files.text import decode
-
     notice(f"Type the {what}, then Ctrl-D on a line of its own.", quiet=not sys.stdin.isatty())
     data = sys.stdin.buffer.read(limit + 1)
     if len(data) > limit:

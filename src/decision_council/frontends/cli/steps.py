@@ -1,18 +1,18 @@
-"""Step mode: `start`, `next`, `submit` and `collect`."""
+"""Step mode: `next`, `submit` and `collect`. `start` is in ask.py."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
+from decision_council.engine import Engine
 from decision_council.errors import InputError
 from decision_council.frontends.cli import options as o
 from decision_council.frontends.cli import output
+from decision_council.frontends.steps import mailbox, steps
+from decision_council.frontends.steps.mailbox import Mailbox
+from decision_council.protocol.parsing import MAX_REPLY_BYTES
 from decision_council.protocol.text import visible
-
-if TYPE_CHECKING:
-    from decision_council.engine import Engine
-    from decision_council.frontends.steps.mailbox import Mailbox
 
 commands = typer.Typer()
 
@@ -34,7 +34,7 @@ Capture = Annotated[
 
 def _then(shown: dict[str, Any], filed: bool) -> str | None:
     run = shown["run"]
-    onward = f"council next {run}{' --files' * filed}"
+    onward = f"council next {run}{' --files' if filed else ''}"
     if shown["calls"] and filed:
         return f"Give each packet file to a worker. Then: council collect {run}"
     if shown["calls"]:
@@ -55,7 +55,7 @@ def _print(shown: dict[str, Any]) -> None:
     lines = [f"Run {shown['run']}: {shown['status']}.", shown["discipline"]]
     for call in shown["calls"]:
         lines += [
-            f"\n===== {call['id']} ({call['tier']} model{', web search' * call['search']}) =====",
+            f"\n===== {call['id']} ({call['tier']} model{', web search' if call['search'] else ''}) =====",
             call["problem"] and f"Its last reply was not used: {call['problem']}",
             call.get("packet") or call["prompt"],
         ]
@@ -63,94 +63,28 @@ def _print(shown: dict[str, Any]) -> None:
     print(visible("\n".join(filter(None, lines))))
 
 
-def _hand_out(
-    engine: "Engine",
+def hand_out(
+    engine: Engine,
     run: str,
-    mailbox: "Mailbox | None",
+    box: Mailbox | None,
     as_json: bool,
     collected: tuple[list[str], dict[str, str]] | None = None,
 ) -> NoReturn:
-    from decision_council.frontends.steps import steps
 
     step, problems = steps.next_step(engine, run), collected[1] if collected else {}
     shown = step.model_dump(by_alias=True)
-    if mailbox:
-        shown["calls"] = mailbox.post(step, problems)
+    if box:
+        shown["calls"] = box.post(step, problems)
     if collected:
         shown |= {"accepted": collected[0], "refused": problems}
-    shown["then"] = _then(shown, mailbox is not None)
+    shown["then"] = _then(shown, box is not None)
     (output.print_json if as_json else _print)(shown)
     raise typer.Exit(output.EXIT_CODES.get(step.status, 2 if problems and not step.report else 0))
 
 
-def _mailbox(engine: "Engine", run: str, files: bool, folder: Path | None) -> "Mailbox | None":
-    from decision_council.frontends.steps.mailbox import Mailbox
+def open_mailbox(engine: Engine, run: str, files: bool, folder: Path | None) -> Mailbox | None:
 
     return Mailbox(engine, run, folder) if files or folder else None
-
-
-@commands.command()
-def start(
-    question: o.Question,
-    depth: o.Depth = None,
-    seat: o.Seats = None,
-    context: o.Context = None,
-    no_scan: o.NoScan = False,
-    option: o.Options = None,
-    no_frame: o.NoFrame = False,
-    research: o.Research = None,
-    moderator: o.Moderator = None,
-    fact_check: o.FactCheck = None,
-    quorum: o.Quorum = None,
-    seed: o.Seed = None,
-    search: Annotated[bool, typer.Option("--search", help="Your workers can search the web.")] = False,
-    one_context: Annotated[
-        bool, typer.Option("--one-context", help="You will play every seat. The run counts as simulated.")
-    ] = False,
-    files: Files = False,
-    folder: Folder = None,
-    save: o.Save = None,
-    out: o.Out = None,
-    as_json: o.Json = False,
-    quiet: o.Quiet = False,
-    yes: o.Yes = False,
-) -> None:
-    """Start a council whose calls your own agent performs."""
-    from decision_council.frontends.cli.running import disclose
-    from decision_council.frontends.steps.mailbox import check_folder
-    from decision_council.inputs import intake, settings
-    from decision_council.protocol.spec import Setup
-    from decision_council.service import saving
-
-    chosen = settings.load(
-        depth=depth,
-        seats=seat,
-        scan=False if no_scan else None,
-        frame=False if no_frame else None,
-        research=research,
-        moderator=moderator,
-        fact_check=fact_check,
-        quorum=quorum,
-        seed=seed,
-    )
-    spec = intake.build(
-        output.read_input("question", intake.MAX_TEXT_BYTES) if question == "-" else question,
-        chosen,
-        Setup(can_search=search, allow_private_fetch=chosen.allow_private_fetch),
-        options=option or (),
-        files=context or (),
-        workspace=Path.cwd(),
-        **saving.requested(save, out),
-        driver="agent",
-        can_ask=not yes,
-        one_context=one_context,
-    )
-    if folder:
-        check_folder(folder)
-    disclose(spec, quiet)
-    engine = output.open_engine()
-    run = engine.start(spec)
-    _hand_out(engine, run, _mailbox(engine, run, files, folder), as_json)
 
 
 @commands.command("next")
@@ -158,7 +92,7 @@ def next_(run: o.Run, files: Files = False, folder: Folder = None, as_json: o.Js
     """Print the calls that wait for a reply or, at the end, the verdict."""
     engine = output.open_engine()
     run = engine.find(run)
-    _hand_out(engine, run, _mailbox(engine, run, files, folder), as_json)
+    hand_out(engine, run, open_mailbox(engine, run, files, folder), as_json)
 
 
 @commands.command()
@@ -177,8 +111,6 @@ def submit(
     as_json: o.Json = False,
 ) -> None:
     """Hand in the reply to one call."""
-    from decision_council.frontends.steps import mailbox, steps
-    from decision_council.protocol.parsing import MAX_REPLY_BYTES
 
     if file and failed is not None:
         raise InputError("Give either a reply or --failed, not both.")
@@ -207,10 +139,8 @@ def collect(
     as_json: o.Json = False,
 ) -> None:
     """Hand in every reply file that has arrived, and write the next packets."""
-    from decision_council.frontends.steps.mailbox import Mailbox
-    from decision_council.frontends.steps.steps import Declared
 
     engine = output.open_engine()
-    mailbox = Mailbox(engine, engine.find(run))
-    collected = mailbox.collect(Declared(model=model, isolation=isolation, capture=capture), calls or ())
-    _hand_out(engine, mailbox.run, mailbox, as_json, collected)
+    box = Mailbox(engine, engine.find(run))
+    collected = box.collect(steps.Declared(model=model, isolation=isolation, capture=capture), calls or ())
+    hand_out(engine, box.run, box, as_json, collected)

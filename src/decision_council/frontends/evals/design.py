@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from decision_council.inputs import intake
 from decision_council.inputs.settings import Settings
 from decision_council.models import choice
 from decision_council.protocol.base import Frozen
-from decision_council.protocol.spec import Spec
+from decision_council.protocol.spec import Setup, Spec
 from decision_council.service import costs
 
 ARMS = ("plain", "briefed", "all-lenses", "majority", "vote", "council")
@@ -35,17 +35,18 @@ class Design:
 
     def spec(self, item: Item, variant: str, arm: str, samples: int = 1) -> Spec:
         question, options = item.posed(variant)
-        return self.base.model_copy(
-            update={
-                "question": question,
-                "options": options,
-                # Each item has its own letters, and keeps them through its variants.
-                "seed": int(sha256(f"{self.base.seed}:{item.id}".encode()).hexdigest()[:7], 16),
-                "method": _METHODS.get(arm, "council"),
-                "frame": arm in ("council", "briefed"),
-                "samples": samples,
-            }
+        return self.base.with_changes(
+            question=question,
+            options=options,
+            # Each item has its own letters, and keeps them through its variants.
+            seed=int(sha256(f"{self.base.seed}:{item.id}".encode()).hexdigest()[:7], 16),
+            method=_METHODS.get(arm, "council"),
+            frame=arm in ("council", "briefed"),
+            samples=samples,
         )
+
+    def on(self, setup: Setup) -> "Design":
+        return replace(self, base=self.base.with_changes(setup=setup))
 
 
 def _chosen(given: Sequence[str], known: tuple[str, ...], always: set[str], what: str) -> tuple[str, ...]:
@@ -73,7 +74,7 @@ def build(
         raise InputError(f"--items is {size}, but {suite} has only {len(items)}.")
     alone = settings.model_copy(update={"chair": None, "reviewer_models": (), "searxng_url": None})
     # A vendor's defaults include a stronger chair, and a second attempt would blur the token counts.
-    setup = choice.choose(alone).model_copy(update={"chair": None, "can_search": False, "second_attempts": 0})
+    setup = choice.choose(alone).with_changes(chair=None, can_search=False, second_attempts=0)
     # Left open, the framer would run these questions quick for having one right answer.
     depth = settings.depth or ("quick" if setup.small else "standard")
     pinned = alone.model_copy(update={"depth": depth, "seed": seed, "research": "off", "fact_check": "off"})
@@ -151,3 +152,12 @@ def estimate(design: Design, done: int = 0) -> list[Planned]:
     # The plain answer is also the majority's first sample, and the vote comes with the council.
     times = {"majority": samples - ("plain" in design.arms), "vote": 0}
     return [planned(arm, times.get(arm, 1)) for arm in design.arms]
+
+
+def whole(design: Design, done: int, spent: float) -> costs.Estimate:
+    """What is left of the evaluation, against its one limit."""
+    plan, council = estimate(design, done), costs.estimate(design.base)
+    calls, cost = sum(row.calls for row in plan), costs.total(row.cost for row in plan)
+    # One model takes every call, so one row can stand for them all.
+    row = council.plan[0].with_changes(calls=calls, cost=cost, certain=True)
+    return costs.summed(costs.unstarted(design.base), [row], council.recipients, spent)

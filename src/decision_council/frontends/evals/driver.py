@@ -66,9 +66,9 @@ class Driver:
             raise Halt("It was interrupted.")
         self._check_time()
         self.notify(key)
-        engine, limit = self.engine, spec.setup.max_cost
-        left = None if limit is None else limit - sum(self.paid.values())
-        how = Resumed(setup=spec.setup.model_copy(update={"max_cost": left}), driver=spec.driver)
+        engine, limit = self.engine, spec.setup.limit
+        left = max(limit - sum(self.paid.values()), 0)
+        how = Resumed(setup=spec.setup.with_changes(max_cost=left), driver=spec.driver)
         while lost := _lost(engine.record(run)):
             engine.replace(run, lost[0].call.id, "The provider failed.", how)
         engine.resume(run, how)

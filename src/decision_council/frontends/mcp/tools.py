@@ -1,10 +1,10 @@
 """The MCP server's tools. Their docstrings and field descriptions are what a client's model reads."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
@@ -16,14 +16,13 @@ from decision_council.engine.assemble import call_states
 from decision_council.engine.result import Result
 from decision_council.errors import InputError
 from decision_council.frontends.steps import steps
-from decision_council.inputs import intake, settings
 from decision_council.models import choice
 from decision_council.protocol.base import Depth, Isolation
-from decision_council.protocol.events import Event, Resumed
-from decision_council.protocol.planner import Finished
-from decision_council.protocol.spec import Setup, Spec
+from decision_council.protocol.spec import Setup
 from decision_council.runner.background import Background
-from decision_council.service import costs, followups, saving
+from decision_council.service import followups, requests
+from decision_council.service.core import Proposal, Service
+from decision_council.service.scheduler import Scheduler
 
 LONGEST_WAIT = 40.0
 _GLANCE = 0.25
@@ -51,26 +50,6 @@ class Reported(Result):
 Reply = Annotated[CallToolResult, Reported]
 
 
-def _spec(
-    question: str,
-    chosen: settings.Settings,
-    setup: Setup,
-    context: Files,
-    save: Save,
-    out: Out,
-    **fields: Any,
-) -> Spec:
-    files = [Path(name).expanduser() for name in context]
-    return intake.build(question, chosen, setup, files=files, **saving.requested(save, out), **fields)
-
-
-def _affordable(spec: Spec, inherited: Sequence[Event] = ()) -> Spec:
-    choice.check_keys(spec.setup)
-    if spec.setup.max_cost is not None:
-        costs.check_limit(costs.estimate(spec, inherited).cost, spec.setup.max_cost)
-    return spec
-
-
 def _advice(result: Result, setup: Setup) -> str:
     run = f"Run {result.run}"
     if result.clarifying_question:
@@ -79,55 +58,42 @@ def _advice(result: Result, setup: Setup) -> str:
         return f"{run} is in step mode. Call `next` for its calls."
     if result.status == "running":
         return f"{run} is still under way. {choice.describe(setup)} Call `get_result` to wait for it."
-    again = " Once the cause is mended, `resume` carries it on." * (result.status == "incomplete")
+    again = " Once the cause is mended, `resume` carries it on." if result.status == "incomplete" else ""
     saved = "".join(f"\nSaved {file}" for file in result.files)
     return f"{run} is {result.status}.{again}{saved}\n\n{reports.verdict(result)}"
 
 
 class Tools:
     def __init__(self, engine: Engine) -> None:
-        self.engine, self.background = engine, Background(engine)
-        self._endings: dict[str, asyncio.Task[None]] = {}
+        self.engine, self.service, self.background = engine, Service(engine), Background(engine)
+        self.scheduler = Scheduler(self.service, self.background)
 
     async def aclose(self) -> None:
-        for ending in self._endings.values():
-            ending.cancel()
-        await self.background.aclose()
-
-    async def _launch(self, run: str) -> None:
-        async def see_out() -> None:
-            while task := self.background.tasks.get(run):
-                await asyncio.wait([task])
-            # Here, so that files are saved even if nobody asks after the run again.
-            await asyncio.to_thread(saving.conclude, self.engine, run)
-
-        if self.engine.record(run).spec.driver != "agent":
-            await self.background.launch(run)
-            if run not in self._endings or self._endings[run].done():
-                self._endings[run] = asyncio.create_task(see_out())
+        await self.scheduler.aclose()
 
     async def _watch(self, run: str, ctx: Context, began: float, wait: float) -> CallToolResult:
         deadline, told = began + min(wait, LONGEST_WAIT), -1
         while True:
-            ending = self._endings.get(run)
-            if ending and ending.done():
-                self._endings.pop(run).result()
-                ending = None
-            result = await asyncio.to_thread(saving.conclude, self.engine, run)
+            task = self.background.tasks.get(run)
+            result = await asyncio.to_thread(self.service.finish, run)
             record, left = self.engine.record(run), deadline - monotonic()
             calls = call_states(record)
             if left > 0 and (settled := sum(call.state != "open" for call in calls)) > told:
                 awaited = ", ".join(call.label for call in calls if call.state == "open")
                 await ctx.report_progress(settled, message=f"Run {run}: {awaited or result.status}")
                 told = settled
-            if left <= 0 or not (ending or result.status == "running"):
+            if left <= 0 or not (task or result.status == "running"):
                 report = _advice(result, record.spec.setup)
                 return CallToolResult(
                     content=[TextContent(type="text", text=report)],
                     structured_content={"report": report, **result.model_dump(mode="json")},
                 )
             pause = min(left, _GLANCE)
-            await (asyncio.wait([ending], timeout=pause) if ending else asyncio.sleep(pause))
+            await (asyncio.wait([task], timeout=pause) if task else asyncio.sleep(pause))
+
+    async def _start(self, propose: Callable[[], Proposal], ctx: Context, wait: float) -> CallToolResult:
+        began = monotonic()
+        return await self._watch(await self.scheduler.start(propose), ctx, began, wait)
 
     async def convene(
         self,
@@ -146,17 +112,16 @@ class Tools:
         """Put a costly decision to a council of the user's configured models: independent advisors, blind
         review, one audited verdict. Not for look-ups, writing or summaries. It may cost money. If the status
         is `running`, call `get_result`; do not convene again."""
-
-        def begin() -> str:
-            chosen = settings.load(depth=depth, seats=seats, models=models)
-            spec = _spec(
-                question, chosen, choice.choose(chosen), context, save, out, options=options, can_ask=can_ask
-            )
-            return self.engine.start(_affordable(spec))
-
-        began = monotonic()
-        await self._launch(run := await asyncio.to_thread(begin))
-        return await self._watch(run, ctx, began, wait)
+        request = requests.Question(
+            text=question,
+            options=options,
+            choices={"depth": depth, "seats": seats, "models": models},
+            context=[Path(name) for name in context],
+            save=save,
+            out=out,
+            can_ask=can_ask,
+        )
+        return await self._start(lambda: self.service.ask(request), ctx, wait)
 
     async def get_result(self, run: Run, ctx: Context, wait: Wait = LONGEST_WAIT) -> Reply:
         """Get a run's result, waiting a while if it is under way. Call it again while the status is `running`."""
@@ -173,25 +138,12 @@ class Tools:
         wait: Wait = LONGEST_WAIT,
     ) -> Reply:
         """Answer a run's clarifying question, or carry on one that is `incomplete`. No finished call is redone."""
-        began, engine = monotonic(), self.engine
-        run = engine.find(run)
-
-        def reopen() -> None:
-            spec = engine.record(run).spec
-            how = Resumed(setup=spec.setup, driver="agent")
-            if spec.driver != "agent" or models:
-                how = Resumed(setup=choice.amend(spec.setup, {"models": models}), driver="process")
-                choice.check_keys(how.setup)
-            with engine.journal.hold(run):
-                engine.resume(run, how)
-                if answer is not None:
-                    engine.clarify(run, answer.strip() and intake.checked_text(answer, "answer"))
-
-        idle = run not in self.background.tasks and not isinstance(engine.next(run), Finished)
-        if idle or answer is not None:
-            await asyncio.to_thread(reopen)
-            await self._launch(run)
-        return await self._watch(run, ctx, began, wait)
+        run = self.engine.find(run)
+        if answer is not None:
+            return await self._start(lambda: self.service.answer(run, answer, {"models": models}), ctx, wait)
+        if run in self.background.tasks:
+            return await self._watch(run, ctx, monotonic(), wait)
+        return await self._start(lambda: self.service.resume(run, {"models": models}), ctx, wait)
 
     async def follow_up(
         self,
@@ -202,23 +154,9 @@ class Tools:
         wait: Wait = LONGEST_WAIT,
     ) -> Reply:
         """Dig into a verdict or disagree with it, in a new run. One that follows a step-mode run is in step mode."""
-        if (dig is None) == (disagree is None):
-            raise InputError("Give either `dig` or `disagree`.")
-
-        def begin() -> str:
-            spec, inherited = followups.follow_up(
-                self.engine,
-                self.engine.find(run),
-                "disagree" if dig is None else "dig",
-                dig or disagree or "",
-            )
-            if spec.driver != "agent":
-                spec = _affordable(spec.model_copy(update={"driver": "process"}), inherited)
-            return self.engine.start(spec, inherited)
-
-        began = monotonic()
-        await self._launch(child := await asyncio.to_thread(begin))
-        return await self._watch(child, ctx, began, wait)
+        kind, text = followups.one_of(dig, disagree, None)
+        request = requests.FollowUp(kind=kind, text=text)
+        return await self._start(lambda: self.service.follow_up(self.engine.find(run), request), ctx, wait)
 
     def start(
         self,
@@ -237,10 +175,17 @@ class Tools:
     ) -> steps.Step:
         """Start a council in step mode, where your own sub-agents answer and no API key is needed. Give each
         call's `prompt`, whole and alone, to a new sub-agent with no history. `submit` each reply, then call `next`."""
-        chosen = settings.load(depth=depth, seats=seats)
-        setup = Setup(can_search=search, allow_private_fetch=chosen.allow_private_fetch)
-        fields = {"options": options, "can_ask": can_ask, "one_context": one_context, "driver": "agent"}
-        return self.next(self.engine.start(_spec(question, chosen, setup, context, save, out, **fields)))
+        request = requests.Question(
+            text=question,
+            options=options,
+            choices={"depth": depth, "seats": seats},
+            context=[Path(name) for name in context],
+            save=save,
+            out=out,
+            can_ask=can_ask,
+            agent=requests.Agent(searches=search, one_context=one_context),
+        )
+        return self.next(self.service.start(self.service.ask(request)))
 
     def next(self, run: Run) -> steps.Step:
         """Step mode: get the calls that wait for a reply, or the `report` to show the user unedited. A

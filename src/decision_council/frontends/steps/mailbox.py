@@ -13,6 +13,7 @@ from decision_council.engine import Engine
 from decision_council.errors import InputError, TooLarge
 from decision_council.frontends.steps import steps
 from decision_council.inputs import paths
+from decision_council.inputs.files.text import decode
 from decision_council.protocol.parsing import MAX_REPLY_BYTES
 
 _OPENING = """\
@@ -52,7 +53,6 @@ def _write(path: Path, text: str) -> None:
 
 
 def read_reply(path: Path) -> str:
-    from decision_council.inputs.files.text import decode
 
     with _named(path), path.open("rb") as file:
         data = file.read(MAX_REPLY_BYTES + 1)

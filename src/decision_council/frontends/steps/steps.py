@@ -1,19 +1,24 @@
 """Step mode: an outside agent performs the calls, and the engine does everything else."""
 
+import asyncio
 from typing import Any, Literal
 
 from pydantic import Field
 
+from decision_council import reports
 from decision_council.engine import Engine, judge, now
 from decision_council.engine.assemble import status
 from decision_council.engine.result import Result
 from decision_council.errors import Conflict, InputError
+from decision_council.inputs.intake import checked_text
 from decision_council.protocol.base import Frozen, Isolation, Status
 from decision_council.protocol.events import Attempt
 from decision_council.protocol.packets import schema_note
 from decision_council.protocol.planner import Blocked, Finished, Work, plan
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.roles import ROLES
+from decision_council.runner.tools import complete
+from decision_council.service import saving
 
 DISCIPLINE = (
     "You are playing every seat, so guard against agreeing with yourself. Before the first answer, jot down "
@@ -99,7 +104,6 @@ def own_record(engine: Engine, run: str) -> Record:
 
 
 def _conclude(engine: Engine, run: str) -> Result:
-    from decision_council.service import saving
 
     return saving.conclude(engine, run, keep_deep=True)
 
@@ -114,7 +118,6 @@ def next_step(engine: Engine, run: str) -> Step:
             calls=sorted(map(_packet, step.tasks), key=lambda packet: packet.id),
             discipline=DISCIPLINE if record.spec.one_context else None,
         )
-    from decision_council import reports
 
     result = _conclude(engine, run) if isinstance(step, Blocked | Finished) else engine.result(run)
     return Step(
@@ -152,10 +155,6 @@ def submit(engine: Engine, run: str, name: str, text: str, declared: Declared) -
     )
     attempt = judge(task.call, attempt)
     if attempt.reply and not task.accepted:
-        import asyncio
-
-        from decision_council.runner.tools import complete
-
         attempt = asyncio.run(complete(engine.journal, record, task.call, attempt))
     record = engine.submit(run, attempt)
     task = record.task(attempt.call)
@@ -168,7 +167,6 @@ def submit(engine: Engine, run: str, name: str, text: str, declared: Declared) -
 
 
 def fail(engine: Engine, run: str, name: str, reason: str) -> Receipt:
-    from decision_council.inputs.intake import checked_text
 
     call, reason = own_record(engine, run).task(name).call.id, checked_text(reason, "reason")
     record = engine.give_up(run, call, reason)

@@ -35,6 +35,6 @@ def services(engine: "Engine") -> tuple["PostgresJournal", str]:
 def dispatch(engine: "Engine") -> "Dispatch":
     """Hands runs to the workers. It connects when first used."""
     journal, address = services(engine)
-    from decision_council.frontends.team.handover import Handover
+    from decision_council.frontends.team.dispatcher import Dispatcher
 
-    return Handover(engine, journal, address)
+    return Dispatcher(engine, journal, address)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine
+from contextlib import suppress
 from functools import partial
 from time import time
 from typing import Any, TypeVar
@@ -22,6 +23,7 @@ from decision_council.models.router import Router, prepared
 from decision_council.protocol.events import Resumed
 from decision_council.protocol.record import Record
 from decision_council.protocol.spec import Setup
+from decision_council.service import saving
 
 T = TypeVar("T")
 HEARTBEAT_SECONDS = 1.0
@@ -73,7 +75,9 @@ class Activities:
             return []
         if (setup := prepared(spec.setup, log.info)) != spec.setup:
             # A download is long enough for a cancel, which must not be lifted.
-            self.engine.change(run, lambda now: [Resumed(setup=setup, driver="workers")] * (not now.stopped))
+            self.engine.change(
+                run, lambda now: [] if now.stopped else [Resumed(setup=setup, driver="workers")]
+            )
         return calls
 
     @activity.defn
@@ -137,6 +141,8 @@ class Activities:
             raise
 
     async def _report(self, run: str, began: float) -> None:
+        with suppress(NotFound):
+            await asyncio.to_thread(saving.conclude, self.engine, run)
         for card in await asyncio.to_thread(self.engine.journal.summaries, prefix=run, unlisted=True):
             self._ended("run", began, {"run": run, "status": card.status}, failed=card.status == "incomplete")
 

@@ -17,12 +17,13 @@ from decision_council.frontends.web import api, pages, verdict_api
 from decision_council.frontends.web.access import Access, Identify, exposed, sendable
 from decision_council.frontends.web.guard import Guard
 from decision_council.frontends.web.refusals import HANDLED, refuse
-from decision_council.frontends.web.room import Driver, Room
-from decision_council.frontends.web.scope import TheRoom
-from decision_council.frontends.web.trials import Trials
+from decision_council.frontends.web.scope import TheScheduler
 from decision_council.inputs.intake import MAX_TEXT_BYTES
 from decision_council.inputs.settings import Settings
+from decision_council.protocol.spec import Driver
 from decision_council.runner.background import Dispatch
+from decision_council.service.core import Service
+from decision_council.service.scheduler import Scheduler
 
 log = logging.getLogger("decision_council")
 probes = APIRouter()
@@ -41,16 +42,15 @@ async def health() -> dict[str, str]:
 
 
 @probes.get("/readyz")
-async def readiness(room: TheRoom) -> dict[str, str]:
+async def readiness(scheduler: TheScheduler) -> dict[str, str]:
     """Runs can be taken. Otherwise 503, naming the service that is down."""
-    await room.dispatch.check()
+    await scheduler.dispatch.check()
     return {"status": "ok"}
 
 
-async def _recovered(trials: Trials) -> bool:
+async def _recovered(scheduler: Scheduler) -> bool:
     try:
-        await trials.recover()
-        await trials.room.dispatch.recover()
+        await scheduler.recover()
     except CouncilError as error:
         log.warning("Interrupted runs cannot be carried on yet: %s", error)
         return False
@@ -60,20 +60,19 @@ async def _recovered(trials: Trials) -> bool:
     return True
 
 
-async def _recover(trials: Trials) -> None:
-    while not await _recovered(trials):
+async def _recover(scheduler: Scheduler) -> None:
+    while not await _recovered(scheduler):
         await asyncio.sleep(RECOVERY_SECONDS)
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    recovery = asyncio.create_task(_recover(app.state.trials))
+    recovery = asyncio.create_task(_recover(app.state.scheduler))
     # Usually done before the first request, but a service that is down must not hold up the start.
     await asyncio.wait([recovery], timeout=1)
     yield
     recovery.cancel()
-    await app.state.trials.aclose()
-    await app.state.room.dispatch.aclose()
+    await app.state.scheduler.aclose()
 
 
 def create_app(
@@ -104,8 +103,7 @@ def create_app(
         responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
         telemetry={"tracing": False, "logs": False},  # they would record search words and refused input
     )
-    app.state.room = Room(engine, dispatch, settings, driver, max_runs)
-    app.state.trials = Trials(app.state.room)
+    app.state.scheduler = Scheduler(Service(engine, driver, settings), dispatch, max_runs)
     app.state.access = Access(host, public_hosts, token, identify)
     for kind in HANDLED:
         app.add_exception_handler(kind, refuse)

@@ -1,16 +1,13 @@
 """What a client may send. No field names an endpoint, a key variable or a path on the server."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from decision_council.protocol.base import Depth
+from decision_council.protocol.base import Depth, Switch
 from decision_council.protocol.replies import Brief
-
-Models = Annotated[
-    list[str], Field(max_length=12, description="From `GET /api/models`. Empty keeps the usual ones.")
-]
+from decision_council.service.requests import FollowUpKind, Models
 
 
 class Body(BaseModel):
@@ -35,12 +32,26 @@ class Document(Body):
     note: str | None = Field(None, max_length=2000)
 
 
-class Question(Body):
+class Spending(Body):
+    """For whatever sets models to work."""
+
+    models: list[str] = Field(
+        [], max_length=12, description="From `GET /api/models`. Empty keeps the usual ones."
+    )
+    max_cost: float | None = Field(
+        None, ge=0, description="In dollars. A limit set for the server still holds."
+    )
+
+    def chosen(self) -> Models:
+        return {"models": self.models, "max_cost": self.max_cost}
+
+
+class Question(Spending):
     question: str = Field(examples=["Should we raise Pro from $29 to $49?"])
     options: list[str] = []
     attachments: list[Document] = Field([], max_length=100)
     depth: Depth | None = None
-    models: Models = []
+    workbench: Switch | None = None
     frame: bool | None = Field(None, description="False uses the question itself as the brief.")
     can_ask: bool = Field(False, description="Let the run wait for the answer to one clarifying question.")
     approve_brief: bool = Field(False, description="Wait until the brief is approved.")
@@ -54,18 +65,18 @@ class Approval(Body):
     brief: Brief
 
 
-class Resumption(Body):
-    models: Models = []
-
-
-class Replacement(Body):
+class Replacement(Spending):
     call: str = Field(max_length=99, description="A call's id, or a handle such as `chair`.")
     reason: str
 
 
-class FollowUpRequest(Body):
-    kind: Literal["dig", "disagree"]
+class FollowUpRequest(Spending):
+    kind: FollowUpKind
     text: str
+    attachments: list[Document] = Field([], max_length=100)
+    values: dict[str, float] = Field(
+        {}, max_length=50, description="For an update, by the names in `model.inputs`."
+    )
 
 
 class WhatIf(Body):

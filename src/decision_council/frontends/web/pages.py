@@ -8,13 +8,13 @@ from fastapi.responses import RedirectResponse
 
 from decision_council.frontends.web import bodies
 from decision_council.frontends.web.access import COOKIE, sendable
-from decision_council.frontends.web.scope import Owner, Run, TheRoom, TheTrials
+from decision_council.frontends.web.scope import Owner, Run, TheScheduler, TheService, served_result
 from decision_council.frontends.web.views import page
 from decision_council.inputs.files.readers import MAX_BYTES
 from decision_council.models import choice
 from decision_council.protocol import panel
 from decision_council.reports.html import stylesheet
-from decision_council.service import decisions
+from decision_council.service import decisions, stress
 
 routes = APIRouter(include_in_schema=False)
 PAGE_OF_RUNS = 50
@@ -22,56 +22,56 @@ _SIGNED_IN_SECONDS = 30 * 24 * 3600
 
 
 @routes.get("/")
-def ask(request: Request, room: TheRoom, owner: Owner) -> Response:
+def ask(request: Request, service: TheService, owner: Owner) -> Response:
     return page(
         request,
         "ask",
-        setup=room.setup,
-        models=choice.describe(room.setup),
-        depth=room.settings.depth or "",
+        setup=service.offered,
+        models=choice.describe(service.offered),
+        depth=service.settings().depth or "",
         max_bytes=MAX_BYTES,
-        recent=room.engine.history(limit=3, owner=owner),
-        due=sum(each.state == "due" for each in decisions.due(room.engine, date.today(), owner)),
+        recent=service.engine.history(limit=3, owner=owner),
+        due=sum(each.state == "due" for each in decisions.due(service.engine, date.today(), owner)),
     )
 
 
 @routes.get("/runs/{run}")
-def show(request: Request, run: Run, room: TheRoom, trials: TheTrials, owner: Owner) -> Response:
+def show(request: Request, run: Run, service: TheService, scheduler: TheScheduler, owner: Owner) -> Response:
     if request.path_params["run"] != run:  # `last` would come to mean another run while the page is open
         return RedirectResponse(f"/runs/{run}")
     # Counted before the result is read, so that no event can fall between the page and its stream.
-    record, testing = room.engine.record(run), trials.under_way(run, owner)
+    record, testing = service.engine.record(run), scheduler.testing(run, owner)
     return page(
         request,
         "run",
-        result=room.result(run),
+        result=served_result(service, run),
         seen=len(record.events),
         lenses=panel.lenses(record),
         setup=record.spec.setup,
-        models=room.setup.every_model,
+        models=service.offered.every_model,
         testing=testing,
-        can_test=trials.unfinished(run),
+        can_test=not stress.complete(record),
     )
 
 
 @routes.get("/history")
 def history(
     request: Request,
-    room: TheRoom,
+    service: TheService,
     owner: Owner,
     search: Annotated[str, Query(max_length=500)] = "",
     limit: Annotated[int, Query(ge=1)] = PAGE_OF_RUNS,
 ) -> Response:
-    cards = room.engine.history(search=search, limit=limit + 1, owner=owner)
+    cards = service.engine.history(search=search, limit=limit + 1, owner=owner)
     more = limit + PAGE_OF_RUNS if len(cards) > limit else None
     return page(request, "history", cards=cards[:limit], search=search, more=more)
 
 
 @routes.get("/track-record")
-def track_record(request: Request, room: TheRoom, owner: Owner) -> Response:
-    reminders = decisions.due(room.engine, date.today(), owner, upcoming=True)
+def track_record(request: Request, service: TheService, owner: Owner) -> Response:
+    reminders = decisions.due(service.engine, date.today(), owner, upcoming=True)
     return page(
-        request, "track_record", reminders=reminders, record=decisions.track_record(room.engine, owner)
+        request, "track_record", reminders=reminders, record=decisions.track_record(service.engine, owner)
     )
 
 

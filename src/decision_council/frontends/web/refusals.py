@@ -9,8 +9,8 @@ from starlette.responses import JSONResponse, Response
 
 from decision_council.errors import Conflict, InputError, NotFound, StorageError, TooLarge
 from decision_council.frontends.web.guard import PROBES
-from decision_council.frontends.web.room import Busy
 from decision_council.frontends.web.views import page
+from decision_council.service.scheduler import Busy
 
 # The first kind that fits decides.
 STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413, Busy: 429, InputError: 422, StorageError: 503}

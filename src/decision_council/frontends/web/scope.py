@@ -1,21 +1,22 @@
 """What a route is handed. A run reaches a route only through its owner."""
 
+from pathlib import PurePath
 from typing import Annotated
 
 from fastapi import Depends, Header, Path, Request
 
-from decision_council.frontends.web.room import Room
-from decision_council.frontends.web.trials import Trials
+from decision_council.engine.result import Result
+from decision_council.service.core import Service
+from decision_council.service.scheduler import Scheduler
 
 
-async def _room(request: Request) -> Room:
-    room: Room = request.app.state.room
-    return room
+async def _scheduler(request: Request) -> Scheduler:
+    scheduler: Scheduler = request.app.state.scheduler
+    return scheduler
 
 
-async def _trials(request: Request) -> Trials:
-    trials: Trials = request.app.state.trials
-    return trials
+async def _service(request: Request) -> Service:
+    return (await _scheduler(request)).service
 
 
 async def _owner(request: Request) -> str:
@@ -23,17 +24,17 @@ async def _owner(request: Request) -> str:
     return owner
 
 
-TheRoom = Annotated[Room, Depends(_room)]
-TheTrials = Annotated[Trials, Depends(_trials)]
+TheScheduler = Annotated[Scheduler, Depends(_scheduler)]
+TheService = Annotated[Service, Depends(_service)]
 Owner = Annotated[str, Depends(_owner)]
 
 
 def _run(
     run: Annotated[str, Path(description="An id, a unique prefix, or `last`.", examples=["last"])],
-    room: TheRoom,
+    service: TheService,
     owner: Owner,
 ) -> str:
-    return room.engine.find(run, owner)
+    return service.engine.find(run, owner)
 
 
 Run = Annotated[str, Depends(_run)]
@@ -41,3 +42,9 @@ Key = Annotated[
     str | None,
     Header(alias="Idempotency-Key", min_length=1, max_length=255, description="A retry with it is free."),
 ]
+
+
+def served_result(service: Service, run: str) -> Result:
+    """Without the folders that files were saved in."""
+    result = service.engine.result(run)
+    return result.with_changes(files=[PurePath(file).name for file in result.files])

@@ -8,13 +8,13 @@ from typing import Any
 
 from decision_council.engine.assemble import status
 from decision_council.errors import CouncilError
-from decision_council.frontends.web.room import Room
 from decision_council.protocol import events as ev
 from decision_council.protocol.base import Status
 from decision_council.protocol.parsing import draft_text
 from decision_council.protocol.planner import plan
 from decision_council.protocol.record import Record
 from decision_council.protocol.text import visible
+from decision_council.service.scheduler import Scheduler
 
 POLL_SECONDS = 0.2
 # A run that was just told to go on has no driver for a moment, which is not yet an ending.
@@ -38,28 +38,28 @@ def _public(seq: int, event: ev.Event) -> dict[str, str]:
     return _message(event.type, shown, id=str(seq))
 
 
-def _look(room: Room, run: str) -> tuple[Record, Status, bool]:
+def _look(scheduler: Scheduler, run: str) -> tuple[Record, Status, bool]:
     """The record, its status, and whether it is running with nobody to drive it."""
-    record = room.engine.record(run)
+    record = scheduler.engine.record(run)
     state = status(record, plan(record)[0])
-    driven = state != "running" or record.spec.driver == "workers" or room.engine.journal.held(run)
+    driven = state != "running" or record.spec.driver == "workers" or scheduler.engine.journal.held(run)
     return record, state, not driven
 
 
-async def _drafts(room: Room, record: Record) -> dict[str, str]:
+async def _drafts(scheduler: Scheduler, record: Record) -> dict[str, str]:
     """Advisors' words only: what a chair writes is no verdict until it has been audited."""
     writing = {task.call.id for task in record.tasks() if task.open and task.call.seat}
-    raw = await room.dispatch.drafts(record.run) if writing else {}
+    raw = await scheduler.dispatch.drafts(record.run) if writing else {}
     return {call: visible(draft_text(text)) for call, text in raw.items() if call in writing}
 
 
-async def follow(room: Room, run: str, seq: int) -> AsyncIterator[dict[str, str]]:
+async def follow(scheduler: Scheduler, run: str, seq: int) -> AsyncIterator[dict[str, str]]:
     """From event number `seq` until the run ends or waits for its owner."""
     sent: dict[str, str] = {}
     driven_at = time.monotonic()
     try:
         while True:
-            record, state, abandoned = await asyncio.to_thread(_look, room, run)
+            record, state, abandoned = await asyncio.to_thread(_look, scheduler, run)
             for number, event in enumerate(record.events[seq:], seq):
                 yield _public(number, event)
             seq = max(seq, len(record.events))
@@ -70,7 +70,7 @@ async def follow(room: Room, run: str, seq: int) -> AsyncIterator[dict[str, str]
             if state != "running" and (state, record.spec.driver) != ("waiting", "agent"):
                 yield _message("end", {"status": state})
                 return
-            for call, text in (await _drafts(room, record)).items():
+            for call, text in (await _drafts(scheduler, record)).items():
                 if text != sent.get(call, ""):
                     sent[call] = text
                     yield _message("draft", {"call": call, "text": text})

@@ -11,19 +11,14 @@ from decision_council import reports
 from decision_council.errors import Conflict, InputError
 from decision_council.frontends.web import bodies
 from decision_council.frontends.web.api import Accepted, accepted
-from decision_council.frontends.web.scope import Owner, Run, TheRoom, TheTrials
+from decision_council.frontends.web.scope import Owner, Run, TheScheduler, TheService, served_result
 from decision_council.protocol.events import Outcome
 from decision_council.protocol.replies import Verdict
 from decision_council.protocol.verdict import break_even
 from decision_council.protocol.verdict.expression import key as input_key
-from decision_council.service import decisions
+from decision_council.service import costs, decisions, stress
 
 routes = APIRouter()
-
-
-class Price(BaseModel):
-    calls: int
-    cost: float | None
 
 
 class Sides(BaseModel):
@@ -38,25 +33,25 @@ def _download(text: str, name: str, media_type: str) -> Response:
 
 
 @routes.get("/runs/{run}/stress")
-def price_stress_test(run: Run, trials: TheTrials) -> Price:
+def price_stress_test(run: Run, service: TheService) -> costs.Estimate:
     """What a stress test would take. Nothing is sent to a model."""
-    if not trials.unfinished(run):
-        return Price(calls=0, cost=0)
-    plan = trials.plan(run)
-    return Price(calls=plan.calls, cost=plan.cost)
+    record = service.engine.record(run)
+    return costs.combined(record.spec, []) if stress.complete(record) else service.stress(run).estimate
 
 
 @routes.post("/runs/{run}/stress", status_code=202)
-async def start_stress_test(run: Run, trials: TheTrials, owner: Owner) -> Accepted:
+async def start_stress_test(
+    run: Run, scheduler: TheScheduler, owner: Owner, body: bodies.Spending | None = None
+) -> Accepted:
     """Tests the verdict, once: a repeat pays only for reruns that failed. The finding is the result's `stress`."""
-    await trials.start(run, owner)
-    return await accepted(trials.room, run)
+    await scheduler.stress(run, owner, body.chosen() if body else None)
+    return await accepted(scheduler.service, run)
 
 
 @routes.post("/runs/{run}/compare")
-def compare(run: Run, body: bodies.WhatIf, room: TheRoom) -> Sides:
+def compare(run: Run, body: bodies.WhatIf, service: TheService) -> Sides:
     """Works the deciding comparison again with other values for its assumptions. No model is called."""
-    result = room.result(run)
+    result = served_result(service, run)
     if not (result.verdict and result.audit and result.audit.break_evens):
         raise Conflict(f"Run {run} has no verdict that rests on a comparison with assumed inputs.")
     names = [each.name for each in result.audit.break_evens]
@@ -68,32 +63,32 @@ def compare(run: Run, body: bodies.WhatIf, room: TheRoom) -> Sides:
 
 
 @routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"text/*": {}}}})
-def download(run: Run, kind: reports.Kind, room: TheRoom) -> Response:
-    record, result = room.engine.record(run), room.result(run)
+def download(run: Run, kind: reports.Kind, service: TheService) -> Response:
+    record, result = service.engine.record(run), served_result(service, run)
     media_type = "text/html" if kind == "html" else "text/markdown"
     return _download(reports.render(kind, record, result), reports.filename(kind, result), media_type)
 
 
 @routes.post("/runs/{run}/outcome")
-def record_outcome(run: Run, body: bodies.OutcomeReport, room: TheRoom) -> Outcome:
+def record_outcome(run: Run, body: bodies.OutcomeReport, service: TheService) -> Outcome:
     """What you chose and how it went. It takes the place of any earlier outcome."""
-    return decisions.record_outcome(room.engine, run, body.chose, body.went, body.note, body.followed)
+    return decisions.record_outcome(service.engine, run, body.chose, body.went, body.note, body.followed)
 
 
 @routes.get("/due")
 def list_due(
-    room: TheRoom, owner: Owner, upcoming: Annotated[bool, Query()] = False
+    service: TheService, owner: Owner, upcoming: Annotated[bool, Query()] = False
 ) -> list[decisions.Reminder]:
     """Tripwires that need a look."""
-    return decisions.due(room.engine, date.today(), owner, upcoming=upcoming)
+    return decisions.due(service.engine, date.today(), owner, upcoming=upcoming)
 
 
 @routes.get("/due.ics", response_class=Response, responses={200: {"content": {"text/calendar": {}}}})
-def download_calendar(room: TheRoom, owner: Owner) -> Response:
-    text = decisions.calendar(decisions.due(room.engine, date.today(), owner, upcoming=True))
+def download_calendar(service: TheService, owner: Owner) -> Response:
+    text = decisions.calendar(decisions.due(service.engine, date.today(), owner, upcoming=True))
     return _download(text, "council-tripwires.ics", "text/calendar")
 
 
 @routes.get("/track-record")
-def get_track_record(room: TheRoom, owner: Owner) -> decisions.TrackRecord:
-    return decisions.track_record(room.engine, owner)
+def get_track_record(service: TheService, owner: Owner) -> decisions.TrackRecord:
+    return decisions.track_record(service.engine, owner)

@@ -1,6 +1,6 @@
-"""Does a verdict survive changes that should not matter? `plan`, `begin`, drive the reruns, `conclude`."""
+"""Does a verdict survive changes that should not matter? `plan`, `begin`, then `see_through`."""
 
-from decision_council.service.stress.reading import conclude, trial
-from decision_council.service.stress.reruns import Plan, begin, failed, plan, under_way
+from decision_council.service.stress.reading import conclude, see_through, trial
+from decision_council.service.stress.reruns import Plan, begin, complete, failed, plan, under_way
 
-__all__ = ["Plan", "begin", "conclude", "failed", "plan", "trial", "under_way"]
+__all__ = ["Plan", "begin", "complete", "conclude", "failed", "plan", "see_through", "trial", "under_way"]

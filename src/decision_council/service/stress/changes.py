@@ -1,6 +1,6 @@
 """What each rerun changes, and what it takes over from the run under test."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from decision_council.errors import Conflict
 from decision_council.protocol import briefing, panel
@@ -13,7 +13,7 @@ UNCHANGED, PLAIN = "nothing changed", "one plain answer"
 
 class Change(NamedTuple):
     name: str
-    fields: dict[str, Any]
+    fields: dict[str, object]
     """Of the spec."""
     inherited: list[Event]
 
@@ -46,7 +46,7 @@ def changes(record: Record) -> list[Change]:
 
     found = [Change(UNCHANGED, {"seats": seats}, framed)]
     if len(options) > 1:
-        turned = Approved(brief=brief.model_copy(update={"options": briefing.tidy_options(options[::-1])}))
+        turned = Approved(brief=brief.with_changes(options=briefing.tidy_options(options[::-1])))
         found.append(Change("options reversed", {"seats": seats}, [*framed, turned]))
     # Where it can, the framer picks the specialists and their focus afresh: a leaning may act through them.
     pinned = seats if missing or record.spec.follows("dig") else record.spec.seats

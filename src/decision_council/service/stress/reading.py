@@ -1,6 +1,7 @@
 """Reads the reruns: what held, what flipped, and how much that shows."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 
 from decision_council.engine import Engine
 from decision_council.errors import Conflict
@@ -10,7 +11,7 @@ from decision_council.protocol.events import Stressed, Trial
 from decision_council.protocol.record import Record
 from decision_council.protocol.replies import Solo
 from decision_council.service.stress.changes import PLAIN, UNCHANGED
-from decision_council.service.stress.reruns import begun
+from decision_council.service.stress.reruns import at_once, begun, under_way
 
 
 def trial(engine: Engine, child: str) -> Trial:
@@ -37,7 +38,7 @@ def _count(trials: Sequence[Trial]) -> list[str]:
             flips.setdefault(each.choice, []).append(each.change)
     held = sum(bool(each.held) for each in decided)
     said = [
-        f"The verdict held in {held} of {len(decided)} rerun{'s' * (len(decided) > 1)}."
+        f"The verdict held in {held} of {len(decided)} rerun{'s' if len(decided) > 1 else ''}."
         if decided
         else "No rerun could be compared with the verdict."
     ]
@@ -45,7 +46,7 @@ def _count(trials: Sequence[Trial]) -> list[str]:
         course = "a course outside the options" if choice == OTHER else f"“{choice}”"
         said.append(f"It flipped to {course} with: {', '.join(causes)}.")
     if any(UNCHANGED in causes for causes in flips.values()):
-        rest = ", so the other flips may be noise too" * (len(decided) - held > 1)
+        rest = ", so the other flips may be noise too" if len(decided) - held > 1 else ""
         said.append(f"A flip with nothing changed is noise: the council does not repeat itself{rest}.")
     apart = {
         "reached no verdict": [each.change for each in trials if each.choice is None],
@@ -104,3 +105,23 @@ def conclude(engine: Engine, run: str, children: Sequence[str]) -> Stressed:
 
     engine.change(run, decide)
     return stressed
+
+
+async def see_through(engine: Engine, run: str, drive: Callable[[str], Awaitable[None]]) -> Stressed:
+    """Has `drive` take each rerun of a test that has begun to its end, and concludes the test."""
+    reruns, record = await asyncio.to_thread(lambda: (under_way(engine, run), engine.record(run)))
+    if not reruns:
+        raise Conflict(f"Run {run} changed during the stress test. Start the test again.")
+    setup = (await asyncio.to_thread(engine.record, reruns[0])).spec.setup
+    # A rerun's own limit on calls in flight is already its share of the run's.
+    places = asyncio.Semaphore(at_once(record, setup.with_changes(concurrency=record.spec.setup.concurrency)))
+
+    async def in_turn(rerun: str) -> None:
+        async with places:
+            await drive(rerun)
+
+    # One rerun's trouble cancels no other: their calls are paid for.
+    for outcome in await asyncio.gather(*map(in_turn, reruns), return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+    return await asyncio.to_thread(conclude, engine, run, reruns)

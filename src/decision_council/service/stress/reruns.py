@@ -1,32 +1,25 @@
 """Prices a stress test and starts its reruns, each an unlisted run of its own."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from decision_council.engine import Engine
-from decision_council.engine.assemble import totals
 from decision_council.errors import InputError
 from decision_council.protocol import events as ev
 from decision_council.protocol import panel
 from decision_council.protocol.record import Record
-from decision_council.protocol.spec import Spec
+from decision_council.protocol.spec import Driver, Setup, Spec
 from decision_council.service import costs, followups
 from decision_council.service.stress.changes import changes, check
 
 
 @dataclass(frozen=True)
 class Rerun:
-    """Calls and costs are those still to come. The `most_` pair adds passes that run only if needed."""
-
     change: str
     key: str
     spec: Spec
     inherited: list[ev.Event]
-    calls: int = 0
-    cost: float | None = 0.0
-    most_calls: int = 0
-    most_cost: float | None = 0.0
-    spent: float = 0.0
+    estimate: costs.Estimate
+    """Of what is still to come."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +28,8 @@ class Plan:
     choice: str
     """The verdict's."""
     reruns: list[Rerun]
-    calls: int
-    cost: float | None
-    most_calls: int
-    most_cost: float | None
-    limit: float | None
-    """What is left of the cost limit, which covers the whole test."""
-    at_once: int
-    """How many reruns may be driven together within the user's limit on calls in flight."""
+    estimate: costs.Estimate
+    """Of the whole test, which has one limit."""
     resumed: bool
 
 
@@ -70,72 +57,55 @@ def under_way(engine: Engine, run: str) -> list[str]:
     return [rerun for name in names if (rerun := begun(engine, record, name))]
 
 
-def _priced(rerun: Rerun, earlier: Record | None) -> Rerun:
-    left = costs.estimate(rerun.spec, rerun.inherited)
-    if earlier:
-        rerun = replace(rerun, spent=totals(earlier).cost or 0.0)
-        resumed = ev.Resumed(setup=rerun.spec.setup, driver=rerun.spec.driver)
-        left = costs.remaining(Record(earlier.run, [*earlier.events, resumed]))
-    return replace(
-        rerun, calls=left.calls, cost=left.cost, most_calls=left.most_calls, most_cost=left.most_cost
-    )
+def complete(record: Record) -> bool:
+    return record.stress is not None and not failed(record.stress)
 
 
-def _share_out(reruns: list[Rerun], limit: float) -> list[Rerun]:
+def at_once(record: Record, setup: Setup) -> int:
+    """How many reruns may be driven together within the limit on calls in flight."""
+    return 1 if setup.small else max(setup.concurrency // len(panel.answers(record)), 1)
+
+
+def _share_out(reruns: list[Rerun], whole: costs.Estimate) -> list[Rerun]:
     """Each rerun gets a part of the limit as its own, so the whole is kept to whoever drives them."""
-    priced = all(rerun.most_cost is not None for rerun in reruns)
-    weights = [(rerun.most_cost or 0) if priced else rerun.most_calls for rerun in reruns]
-    shared = []
-    for rerun, weight in zip(reruns, weights, strict=True):
-        own = rerun.spent + limit * weight / (sum(weights) or 1)
-        setup = rerun.spec.setup.model_copy(update={"max_cost": own})
-        shared.append(replace(rerun, spec=rerun.spec.model_copy(update={"setup": setup})))
+    left, shared = max(whole.limit - whole.spent, 0.0), []
+    for rerun in reruns:
+        own = rerun.estimate
+        by_calls = own.most_calls / (whole.most_calls or 1)
+        share = (own.most_cost or 0) / whole.most_cost if whole.most_cost else by_calls
+        setup = rerun.spec.setup.with_changes(max_cost=own.spent + left * share)
+        shared.append(replace(rerun, spec=rerun.spec.with_changes(setup=setup)))
     return shared
 
 
-def plan(engine: Engine, run: str, **spec_changes: Any) -> Plan:
-    """Sends and writes nothing. `spec_changes` are fields of the spec, such as `setup` or `driver`."""
+def plan(engine: Engine, run: str, setup: Setup | None = None, driver: Driver = "process") -> Plan:
+    """Sends and writes nothing. Without `setup`, the run's own is used."""
     record = engine.record(run)
-    parent = followups.parent_of(engine, run, "stress", "")
+    parent, setup = followups.parent_of(engine, run, "stress", ""), setup or record.spec.setup
     check(record)
-    base = followups.child(record, parent, listed=False, depth=panel.depth(record), one_context=False)
-    base = base.model_copy(update=spec_changes)
-    if not base.setup.models:
+    if not setup.models:
         raise InputError(
             "An outside agent performed this run, so it has no models of its own. Name one with --model."
         )
-    at_once = 1 if base.setup.small else max(base.setup.concurrency // len(panel.answers(record)), 1)
-    common = {
-        "setup": base.setup.model_copy(update={"concurrency": base.setup.concurrency // at_once}),
-        "driver": "process" if base.driver == "agent" else base.driver,
-    }
+    setup = setup.with_changes(concurrency=setup.concurrency // at_once(record, setup))
+    base = followups.child(record, parent).with_changes(
+        setup=setup, driver=driver, listed=False, depth=panel.depth(record), one_context=False
+    )
     reruns, resumed = [], False
     for name, fields, inherited in changes(record):
-        spec = base.model_copy(update=common | fields | {"parent": parent.model_copy(update={"text": name})})
-        earlier = begun(engine, record, name)
-        resumed |= earlier is not None
-        rerun = Rerun(name, key(record, name), spec, inherited)
-        reruns.append(_priced(rerun, engine.record(earlier) if earlier else None))
-    if (limit := base.setup.max_cost) is not None:
-        limit = max(limit - sum(rerun.spent for rerun in reruns), 0.0)
-        reruns = _share_out(reruns, limit)
-    return Plan(
-        run=run,
-        choice=parent.verdict.choice,
-        reruns=reruns,
-        calls=sum(rerun.calls for rerun in reruns),
-        cost=costs.total(rerun.cost for rerun in reruns),
-        most_calls=sum(rerun.most_calls for rerun in reruns),
-        most_cost=costs.total(rerun.most_cost for rerun in reruns),
-        limit=limit,
-        at_once=at_once,
-        resumed=resumed,
-    )
+        spec = base.with_changes(**fields, parent=parent.with_changes(text=name))
+        ahead = costs.unstarted(spec, inherited)
+        if earlier := begun(engine, record, name):
+            resumed = True
+            ahead = Record(earlier, [*engine.record(earlier).events, ev.Resumed(setup=setup, driver=driver)])
+        reruns.append(Rerun(name, key(record, name), spec, inherited, costs.remaining(ahead)))
+    whole = costs.combined(base, [rerun.estimate for rerun in reruns])
+    return Plan(run, parent.verdict.choice, _share_out(reruns, whole), whole, resumed)
 
 
 def begin(engine: Engine, plan: Plan) -> list[str]:
     """The reruns' ids, ready to be driven. Those of an unfinished test are taken up where they stopped."""
-    costs.check_limit(plan.cost, plan.limit)
+    plan.estimate.check()
     children = []
     for rerun in plan.reruns:
         children.append(engine.start(rerun.spec, rerun.inherited, key=rerun.key))

@@ -14,7 +14,7 @@ from decision_council.frontends.team.temporal import Temporal
 SWEEP_SECONDS = 10.0
 
 
-class Handover:
+class Dispatcher:
     def __init__(self, engine: Engine, journal: PostgresJournal, address: str) -> None:
         self.engine, self.journal, self.temporal = engine, journal, Temporal(journal, address)
         self._sweeper: asyncio.Task[None] | None = None
