@@ -62,7 +62,9 @@ class _Loaded(Mapping[str, Any]):
     """The commands by name, each imported when it is looked up."""
 
     def __getitem__(self, name: str) -> Any:
-        return get_group(import_module(f"{__name__}.{_MODULES[name]}").commands).commands[name]
+        holder = typer.Typer(rich_markup_mode=None)
+        holder.add_typer(import_module(f"{__name__}.{_MODULES[name]}").commands)
+        return get_group(holder).commands[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(_MODULES)
