@@ -24,6 +24,10 @@ class Language:
         except (UnknownLocaleError, ValueError):
             return Locale("en")
 
+    @property
+    def direction(self) -> str:
+        return "ltr" if self.tag == "en" else self.locale.text_direction
+
     def say(self, text: str, /, **values: object) -> str:
         """`text` is English, with a `{name}` for each value."""
         return text.format(**values)
@@ -36,6 +40,14 @@ class Language:
         from babel.dates import format_date
 
         return format_date(day, "long", self.locale)
+
+    def decimal(self, value: float) -> str:
+        """To two places."""
+        if self.tag == "en":
+            return f"{value:.2f}"
+        from babel.numbers import format_decimal
+
+        return format_decimal(value, "0.00", self.locale)
 
     def amount(self, value: float, unit: str = "") -> str:
         """A unit is a currency or `%`, then any words: `EUR im Monat`. With `%`, 0.15 is 15%."""

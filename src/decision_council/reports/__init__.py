@@ -2,11 +2,12 @@
 
 from decision_council.reports.kinds import KINDS, Kind, filename, render
 from decision_council.reports.transcript_text import transcript
-from decision_council.reports.verdict_text import recap, verdict
+from decision_council.reports.verdict_text import advice, recap, verdict
 
 __all__ = [
     "KINDS",
     "Kind",
+    "advice",
     "filename",
     "recap",
     "render",

@@ -28,18 +28,11 @@ def adr(result: Result) -> str:
             f"A decision record needs a verdict, and run {result.run} has none ({result.status})."
         )
     chosen = "none of those listed" if ruling.choice == OTHER else f"“{ruling.choice}”"
-    consequences = [
-        labelled("Risk", ruling.pre_mortem),
-        *(labelled("Blind spot", f"{spot.point} ({words.origin(spot)})") for spot in ruling.blind_spots),
-        labelled("Professional advice", ruling.professional),
-    ]
     return (
         blocks(
             f"---\nstatus: proposed\ndate: {result.created:%Y-%m-%d}\n"
             f"consulted: Decision Council run {result.run}\n---",
-            f"# {inline(words.title(result))}",
-            verdict_text.notice(words.status(result)),
-            verdict_text.notice(words.follow_up(result)),
+            verdict_text.opening(result, words.title(result)),
             section(
                 "Context and Problem Statement",
                 prose(brief.decision),
@@ -57,33 +50,16 @@ def adr(result: Result) -> str:
                 "Decision Outcome",
                 inline(f"Chosen option: {chosen}. {ruling.bottom_line}"),
                 verdict_text.confidence(result, ruling),
-                verdict_text.audit(result),
-                prose(ruling.recommendation),
-                labelled("Runner-up", words.runner_up(ruling)),
-                labelled("Why the chair overruled the majority", ruling.overrule_reason),
-                labelled(words.response_label(result), ruling.response),
-                section("Fixes", verdict_text.fixes(ruling), level=3),
-                section("Consequences", bullets(consequences), level=3),
+                verdict_text.reply(result, ruling),
+                verdict_text.why(result, ruling),
                 section(
-                    "Confirmation",
-                    labelled("First step", ruling.first_step),
-                    verdict_text.tripwires(ruling),
-                    level=3,
+                    "Consequences", verdict_text.missed(ruling), verdict_text.outside_claims(result), level=3
                 ),
+                section("What to do", verdict_text.to_do(result, ruling), level=3),
+                section("Confirmation", verdict_text.would_change(result, ruling), level=3),
             ),
             section("Pros and Cons of the Options", *(_option(camp) for camp in tally.camps(result))),
-            section(
-                "More Information",
-                verdict_text.debate(result, ruling),
-                labelled("Stress test", result.stress.summary if result.stress else None),
-                labelled("Outcome", words.outcome(result.outcome) if result.outcome else None),
-                section(
-                    "Limits",
-                    listed(words.limits(result)),
-                    level=3,
-                ),
-                inline(words.footer(result)),
-            ),
+            section("More Information", verdict_text.how(result, level=3)),
         )
         + "\n"
     )

@@ -5,16 +5,24 @@ from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from decision_council.engine.result import Result
+from decision_council.protocol.language import Language
 from decision_council.protocol.text import visible
-from decision_council.reports import chart, tally, words
+from decision_council.reports import account, bars, chart, markdown, tally, words, working
 
 
 def _as_text(value: object) -> object:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@pass_context
+def _say(context: Context, text: str, /, **values: object) -> str:
+    result = context.get("result")
+    return (words.language(result) if result else Language()).say(text, **values)
 
 
 def environment() -> Environment:
@@ -27,7 +35,8 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    env.globals.update(words=words, tally=tally, draw=chart.draw)
+    env.globals.update(words=words, tally=tally, account=account, working=working, bars=bars)
+    env.globals.update(say=_say, draw=chart.draw, stretches=markdown.stretches, numeric=markdown.numeric)
     return env
 
 

@@ -1,7 +1,9 @@
 """Builds Markdown in which quoted text stays text. Only what a parser would act on is escaped."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from itertools import zip_longest
+from textwrap import indent
 
 from decision_council.protocol.text import visible
 
@@ -21,6 +23,7 @@ _MARKUP = re.compile(
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?= |$)")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _TAG = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>]*@)")
+_AMOUNT = re.compile(r"[−+-]?[A-Z]{0,3}[^\w\s]?\s?[−-]?\d")
 _LIST_ITEM = re.compile(r"\s*([-*+]|[0-9]{1,3}[.)]) +(\S.*)")
 
 
@@ -31,15 +34,24 @@ def inline(text: str) -> str:
     return _TAG.sub("&lt;", _ENTITY.sub("&amp;", _NUMBERED.sub(r"\1\\\2", line)))
 
 
-def prose(text: str | None) -> str:
-    """Keeps paragraphs and plain lists."""
-    out, in_list = "", False
+def stretches(text: str | None) -> list[list[tuple[str, str]]]:
+    """Each is one paragraph or one plain list. A line comes with its list marker, if it has one."""
+    found: list[list[tuple[str, str]]] = []
     for line in filter(str.strip, visible(text or "").splitlines()):
         item = _LIST_ITEM.fullmatch(line)
-        out += "\n" if item and in_list else "\n\n"
-        out += f"{item[1]} {inline(item[2])}" if item else inline(line)
-        in_list = bool(item)
-    return out.lstrip()
+        if item and found and found[-1][0][0]:
+            found[-1].append((item[1], item[2]))
+        else:
+            found.append([(item[1], item[2]) if item else ("", line)])
+    return found
+
+
+def prose(text: str | None) -> str:
+    """Keeps paragraphs and plain lists."""
+    return "\n\n".join(
+        "\n".join(f"{marker} {inline(line)}".lstrip() for marker, line in stretch)
+        for stretch in stretches(text)
+    )
 
 
 def labelled(label: str, text: str | None) -> str:
@@ -55,20 +67,42 @@ def listed(texts: Iterable[str]) -> str:
     return bullets(map(inline, texts))
 
 
-def fenced(text: str) -> str:
+def numbered(items: Iterable[str]) -> str:
+    """Of Markdown."""
+    return "\n".join(f"{n}. " + indent(item, " " * len(f"{n}. ")).lstrip() for n, item in enumerate(items, 1))
+
+
+def fenced(text: str, syntax: str = "text") -> str:
     """Word for word, in a fence that the text cannot close."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{visible(text)}\n{fence}"
+    return f"{fence}{syntax}\n{visible(text)}\n{fence}"
 
 
 def _cell(text: str) -> str:
     return re.sub(r"^\\\||\|", "&#124;", inline(text))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def numeric(rows: Sequence[Sequence[str]]) -> set[int]:
+    """The columns that hold only amounts, which read best set to the right."""
+    columns = zip_longest(*rows[1:], fillvalue="")
+    return {
+        n
+        for n, cells in enumerate(columns)
+        if n and any(cells) and all(map(_AMOUNT.match, filter(None, cells)))
+    }
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], right: Container[int] = ()) -> str:
     lines = [[_cell(str(cell)) for cell in row] for row in [header, *rows]]
-    lines.insert(1, ["---"] * len(header))
+    lines.insert(1, ["---:" if n in right else "---" for n in range(len(header))])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if len(lines) > 2 else ""
+
+
+def grid(rows: Sequence[Sequence[str]]) -> str:
+    """The header first. Short rows are filled out, because Markdown drops cells beyond the header's."""
+    width = max(map(len, rows), default=0)
+    full = [[*row, *[""] * (width - len(row))] for row in rows]
+    return table(full[0], full[1:], numeric(full)) if width else ""
 
 
 def blocks(*parts: str) -> str:

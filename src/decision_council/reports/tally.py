@@ -1,6 +1,7 @@
 """Who chose what, and how the reviewers ranked them."""
 
 from collections import Counter
+from itertools import groupby
 from typing import NamedTuple
 
 from decision_council.engine.result import Answer, Result
@@ -53,24 +54,32 @@ def camps(result: Result) -> list[Camp]:
 
 def first_vote(result: Result) -> list[str]:
     """Unlisted courses are never added up, since they need not be the same one."""
-    listed = [
-        f"{camp.choice}: {len(camp.first)} of {len(result.answers)} ({', '.join(a.name for a in camp.first)})"
-        for camp in camps(result)
-        if camp.first and camp.choice != OTHER
-    ]
-    return listed + [f"Own course ({a.name}): {a.position}" for a in result.answers if a.choice == OTHER]
+    say = words.language(result).say
+    lines = []
+    for camp in camps(result):
+        if camp.first and camp.choice != OTHER:
+            share = say("{votes} of {seats}", votes=len(camp.first), seats=len(result.answers))
+            lines.append(f"{camp.choice}: {share} ({', '.join(answer.name for answer in camp.first)})")
+    for answer in result.answers:
+        if answer.choice == OTHER:
+            lines.append(say("Own course ({name}): {position}", name=answer.name, position=answer.position))
+    return lines
 
 
 def shifts(result: Result) -> list[str]:
-    rebutted = [(answer, answer.rebuttal) for answer in result.answers if answer.rebuttal]
-    moved = [
-        f"{answer.name} moved from {words.quoted(answer.choice)} to {words.quoted(said.choice)}."
-        for answer, said in rebutted
-        if moved_to(answer)
-    ]
-    refined = [answer.name for answer, said in rebutted if said.stance == "update" and not moved_to(answer)]
-    kept = [f"Same choice, with a refined position: {', '.join(refined)}."] * bool(refined)
-    return moved + kept or ["Nobody moved."] * bool(rebutted)
+    say = words.language(result).say
+    lines, refined = [], []
+    for answer in result.answers:
+        if after := moved_to(answer):
+            old, new = words.quoted(result, answer.choice), words.quoted(result, after)
+            lines.append(say("{name} moved from {old} to {new}.", name=answer.name, old=old, new=new))
+        elif answer.rebuttal and answer.rebuttal.stance == "update":
+            refined.append(answer.name)
+    if refined:
+        lines.append(say("Same choice, with a refined position: {names}.", names=", ".join(refined)))
+    if not lines and any(answer.rebuttal for answer in result.answers):
+        lines.append(say("Nobody moved."))
+    return lines
 
 
 def standings(result: Result) -> list[Standing]:
@@ -78,10 +87,10 @@ def standings(result: Result) -> list[Standing]:
     ballots = [[letter for letter in r.ranking if letter not in r.left_out] for r in result.reviews]
     return [
         Standing(
-            f"{score.place}{' (tie)' * (sharing[score.place] > 1)}",
+            f"{score.place} (tie)" if sharing[score.place] > 1 else str(score.place),
             words.names(result, [score.seat]),
             score.letter,
-            f"{score.mean_rank:.2f}",
+            words.language(result).decimal(score.mean_rank),
             sharing[score.place] > 1,
             [ballot.index(score.letter) + 1 if score.letter in ballot else None for ballot in ballots],
         )
@@ -90,25 +99,34 @@ def standings(result: Result) -> list[Standing]:
 
 
 def scoreboard(result: Result) -> str:
-    places: dict[int, list[str]] = {}
-    for score in result.scoreboard:
-        places.setdefault(score.place, []).append(score.seat)
-    means = {score.place: score.mean_rank for score in result.scoreboard}
-    return "; ".join(
-        f"{words.names(result, seats)} {'tied at ' * (len(seats) > 1)}{means[place]:.2f}"
-        for place, seats in places.items()
-    )
+    lang = words.language(result)
+    places = []
+    for _, group in groupby(result.scoreboard, key=lambda score: score.place):
+        level = list(group)
+        names, mean = words.names(result, (score.seat for score in level)), lang.decimal(level[0].mean_rank)
+        places.append(
+            lang.say("{names} tied at {mean}", names=names, mean=mean)
+            if len(level) > 1
+            else f"{names} {mean}"
+        )
+    return "; ".join(places)
 
 
 def agreement(result: Result) -> str | None:
     if not (found := result.agreement):
         return None
+    lang = words.language(result)
     said = {
-        "at chance": "Reviewer agreement is at chance, so the ranking says nothing",
-        "weak": "Reviewer agreement is weak and could be chance",
-        "clear": "Reviewer agreement is clearly above chance",
+        "at chance": lang.say("Reviewer agreement is at chance, so the ranking says nothing"),
+        "weak": lang.say("Reviewer agreement is weak and could be chance"),
+        "clear": lang.say("Reviewer agreement is clearly above chance"),
     }[found.level]
-    return f"{said} (Kendall's W {found.w:.2f}; random ballots give {found.chance:.2f})."
+    return lang.say(
+        "{agreement} (Kendall's W {w}; random ballots give {chance}).",
+        agreement=said,
+        w=lang.decimal(found.w),
+        chance=lang.decimal(found.chance),
+    )
 
 
 def reviewer(result: Result, call: str) -> str:

@@ -9,12 +9,11 @@ from decision_council.protocol.gaps import label
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.roles import ROLES
 from decision_council.protocol.text import dollars
-from decision_council.reports import tally, verdict_text, words
+from decision_council.reports import account, tally, verdict_text, words
 from decision_council.reports.markdown import (
     blocks,
     bullets,
     fenced,
-    inline,
     labelled,
     listed,
     section,
@@ -150,7 +149,7 @@ def _blinding(result: Result) -> str:
     )
 
 
-def _intervention(event: ev.Event) -> str:
+def _intervention(result: Result, event: ev.Event) -> str:
     match event:
         case ev.Clarified():
             return labelled("Clarifying question answered", event.answer or "left to the stated assumption")
@@ -165,10 +164,10 @@ def _intervention(event: ev.Event) -> str:
         case ev.Resumed():
             return labelled("Resumed", ", ".join(event.setup.every_model) or "by an outside agent")
         case ev.Stressed():
-            trials = (f"{words.trial(trial)}, run {trial.run}" for trial in event.trials)
+            trials = (f"{account.trial(result, trial)}, run {trial.run}" for trial in event.trials)
             return f"{labelled('Stress test', event.summary)}\n{listed(trials)}".strip()
         case ev.Outcome():
-            return labelled("Outcome", words.outcome(event))
+            return labelled("Outcome", account.outcome(result, event))
     return ""
 
 
@@ -187,17 +186,16 @@ def _settings(record: Record) -> str:
 def transcript(record: Record, result: Result) -> str:
     schemas: list[str] = []
     rounds = _rounds(record, result, schemas)
-    facts = [labelled(words.standing(fact), words.fact(fact)) for fact in (*result.evidence, *result.claims)]
     return (
         blocks(
-            verdict_text.notice(words.status(result)),
-            f"# Transcript: {inline(words.title(result))}",
-            verdict_text.notice(words.follow_up(result)),
+            verdict_text.opening(result, f"Transcript: {words.title(result)}"),
             verdict_text.body(result),
+            "---",
+            verdict_text.how(result),
             section("The record", _KEY, _settings(record), _block("The question as asked", result.question)),
             section("Letters, orders and ballots", _blinding(result)),
-            section("Outside facts", bullets(facts)),
-            section("What happened along the way", bullets(map(_intervention, record.events))),
+            section("Outside facts", verdict_text.facts(result, [*result.evidence, *result.claims])),
+            section("What happened along the way", bullets(_intervention(result, e) for e in record.events)),
             *rounds,
             section("Reply schemas", *(_block(f"Schema {n}", text) for n, text in enumerate(schemas, 1))),
         )

@@ -1,128 +1,200 @@
-"""The verdict as Markdown, in the order a reader needs it."""
+"""The verdict as Markdown: the advice, then a rule, then how the council got there."""
 
 from decision_council.engine.result import Result, Verdict
-from decision_council.reports import tally, words
-from decision_council.reports.markdown import blocks, bullets, inline, labelled, listed, prose, quote, section
+from decision_council.protocol.claims import CheckedFact
+from decision_council.reports import account, tally, words, working
+from decision_council.reports.markdown import (
+    blocks,
+    bullets,
+    fenced,
+    grid,
+    inline,
+    labelled,
+    listed,
+    numbered,
+    prose,
+    quote,
+    section,
+)
+from decision_council.reports.words import language
 
 
-def notice(said: words.Notice | None) -> str:
+def notice(result: Result, said: words.Notice | None) -> str:
     if not said:
         return ""
     lines = listed(said.lines) if len(said.lines) > 1 else inline("".join(said.lines))
-    return quote(f"**{said.headline}**", lines, f"Carry on with: `{said.command}`" if said.command else "")
+    command = f"{language(result).say('Carry on with:')} `{said.command}`" if said.command else ""
+    return quote(f"**{inline(said.headline)}**", lines, command)
+
+
+def opening(result: Result, title: str) -> str:
+    """The heading, with all that must be read before the advice."""
+    return blocks(
+        notice(result, words.superseded(result)),
+        notice(result, words.status(result)),
+        f"# {inline(title)}",
+        notice(result, words.stand_in(result)),
+        notice(result, words.follow_up(result)),
+        notice(result, words.failed_checks(result)),
+    )
 
 
 def confidence(result: Result, ruling: Verdict) -> str:
-    # Under a cap, the reason argues for the chair's own level and must not pass for the audit's.
-    capped = f" (capped; the chair said {ruling.chair_confidence})" * bool(words.confidence_cap(result))
-    door = f"**{words.DOORS[ruling.door]}.**" if ruling.door else ""
-    reason = inline(ruling.confidence_reason and words.stop(ruling.confidence_reason))
-    reason = f"The chair's reason: {reason}" if capped and reason else reason
-    return " ".join(filter(None, [f"**Confidence: {ruling.confidence}**{capped}.", reason, door]))
+    level, cap = inline(words.confidence(result, ruling)), words.cap(result, ruling)
+    rest = words.sentences(ruling.confidence_reason, words.door(result, ruling))
+    lead = f"**{level}** ({inline(cap)})." if cap else f"**{words.stop(level)}**"
+    return f"{lead} {inline(rest)}".strip()
 
 
-def audit(result: Result) -> str:
-    if not (checked := result.audit):
-        return ""
-    return quote(
-        "" if checked.ready_to_act else f"**{words.NOT_READY}**",
-        labelled(words.AUDIT_LABEL, words.audit_summary(checked)),
-        bullets(
-            [
-                *(labelled(words.finding_label(each), each.message) for each in words.findings(checked)),
-                *(labelled(words.standing(claim), words.fact(claim)) for claim in words.doubted(result)),
-                *(labelled("Break-even", each.sentence) for each in checked.break_evens),
-                inline(words.confidence_cap(result) or ""),
-                inline(words.flipped(result) or ""),
-            ]
-        ),
+def reply(result: Result, ruling: Verdict) -> str:
+    label = words.reply_label(result)
+    return labelled(label, ruling.response) if label else ""
+
+
+def why(result: Result, ruling: Verdict) -> str:
+    return blocks(
+        *(blocks(prose(block.text), grid(block.rows)) for block in words.why(ruling)),
+        labelled(language(result).say("Assumptions"), working.assumptions(result)),
+        inline(working.likelihood(result, ruling)),
     )
 
 
-def fixes(ruling: Verdict) -> str:
-    return bullets(
-        f"{inline(fix.why)}\n" + bullets([labelled("Before", fix.before), labelled("After", fix.after)])
+def missed(ruling: Verdict) -> str:
+    return blocks(
+        *(f"**{inline(words.stop(p.headline))}** {inline(p.detail)}".strip() for p in ruling.missed)
+    )
+
+
+def to_do(result: Result, ruling: Verdict) -> str:
+    say = language(result).say
+    steps = [prose(step) for step in (ruling.first_step, *ruling.next_steps) if step.strip()]
+    fixes = bullets(
+        f"{inline(fix.why)}\n"
+        + bullets([labelled(say("Before"), fix.before), labelled(say("After"), fix.after)])
         for fix in ruling.fixes
     )
-
-
-def tripwires(ruling: Verdict) -> str:
-    return bullets(
-        labelled(wire.date or "Any time", f"{words.stop(wire.signal)} Then: {wire.action}")
-        for wire in ruling.tripwires
+    return blocks(
+        numbered(steps) if len(steps) > 1 else "".join(steps),
+        blocks(inline(say("A draft to send:")), quote(prose(ruling.message))) if ruling.message else "",
+        blocks(inline(say("The fixes:")), fixes) if fixes else "",
     )
 
 
-def debate(result: Result, ruling: Verdict) -> str:
-    clashes = [
-        labelled("Crux of a clash", clash.crux)
-        + "\n"
-        + listed(words.view(result, side) for side in clash.sides)
-        for clash in ruling.clashes
-    ]
-    agreed = [labelled("Agreed", words.view(result, view)) for view in ruling.agreements]
-    return bullets([*agreed, *map(str.strip, clashes), labelled("Dissent", ruling.dissent)])
+def would_change(result: Result, ruling: Verdict) -> str:
+    say = language(result).say
+    return blocks(
+        prose(ruling.would_change),
+        inline(words.flipped(result) or ""),
+        labelled(say("If this goes wrong"), ruling.pre_mortem),
+        bullets(labelled(words.due(result, wire), words.tripwire(result, wire)) for wire in ruling.tripwires),
+        prose(ruling.professional),
+    )
+
+
+def facts(result: Result, checked: list[CheckedFact]) -> str:
+    return bullets(labelled(words.standing(result, each), words.fact(result, each)) for each in checked)
+
+
+def outside_claims(result: Result) -> str:
+    return blocks(
+        labelled(language(result).say("Not confirmed by a source"), words.unconfirmed(result)),
+        facts(result, words.disproved(result)),
+    )
 
 
 def _ruling(result: Result, ruling: Verdict) -> str:
-    second = words.runner_up(ruling)
-    choice = [labelled("Choice", words.stop(words.option(ruling.choice))), labelled("Runner-up", second)]
+    say = language(result).say
     return blocks(
         f"**{inline(ruling.bottom_line)}**",
         confidence(result, ruling),
-        audit(result),
-        section(
-            "Recommendation",
-            " ".join(choice) if second else "",
-            prose(ruling.recommendation),
-            labelled("Why the chair overruled the majority", ruling.overrule_reason),
-            labelled(words.response_label(result), ruling.response),
-        ),
-        section("Fixes", fixes(ruling)),
-        section("First step", prose(ruling.first_step)),
-        section("Agreement and dissent", debate(result, ruling)),
-        section("Blind spots", listed(f"{spot.point} ({words.origin(spot)})" for spot in ruling.blind_spots)),
-        section("If it goes wrong", labelled("Pre-mortem", ruling.pre_mortem), tripwires(ruling)),
-        section("Professional advice", prose(ruling.professional)),
+        reply(result, ruling),
+        section(say("Why"), why(result, ruling)),
+        section(say("What you might have missed"), missed(ruling)),
+        section(say("What to do"), to_do(result, ruling)),
+        section(say("What would change this verdict"), would_change(result, ruling)),
+        outside_claims(result),
     )
 
 
 def _returned(result: Result) -> str:
     """Without a verdict, all that came back is shown, apart from the chair's draft."""
+    say = language(result).say
     answers = [
         section(
             answer.name,
-            labelled("Position", answer.position),
+            labelled(say("Position"), answer.position),
             prose(answer.argument),
-            labelled("Choice", words.choice(answer)),
-            labelled("After rebuttal", answer.rebuttal.position if answer.rebuttal else None),
+            listed(words.sentences(found.claim, found.evidence) for found in answer.findings),
+            labelled(say("Choice"), words.choice(result, answer)),
+            labelled(say("After rebuttal"), answer.rebuttal.position if answer.rebuttal else None),
             level=3,
         )
         for answer in result.answers
     ]
-    missed = dict.fromkeys(review.all_missed or "" for review in result.reviews)
+    if result.straight_answer:
+        answers.append(
+            section(say("One answer, with no council"), prose(result.straight_answer.advice), level=3)
+        )
+    all_missed = dict.fromkeys(review.all_missed or "" for review in result.reviews)
     return blocks(
-        section("The options", listed(result.brief.options[:-1]) if result.brief and not answers else ""),
-        section("Answers so far (not a verdict)", *answers),
-        section("What reviewers say the answers missed", listed(missed)),
-        section("Moderator", prose(result.moderator.consideration if result.moderator else None)),
-        section("Research", bullets(labelled(words.standing(f), words.fact(f)) for f in result.evidence)),
+        section(
+            say("The options"), listed(result.brief.options[:-1]) if result.brief and not answers else ""
+        ),
+        section(say("Answers so far (not a verdict)"), *answers),
+        section(say("What reviewers say the answers missed"), listed(all_missed)),
+        section(say("Moderator"), prose(result.moderator.consideration if result.moderator else None)),
+        section(say("Research"), facts(result, result.evidence)),
     )
 
 
-def _panel(result: Result) -> str:
-    red = result.red_team if result.verdict else None
+def _group(label: str, lines: list[str]) -> str:
+    if len(lines) > 1:
+        return f"**{inline(label)}**\n{listed(lines)}"
+    return labelled(label, "".join(lines))
+
+
+def debate(result: Result, ruling: Verdict) -> list[str]:
+    say = language(result).say
+    second, alone = words.runner_up(ruling), account.against_one_answer(result)
+    added = [alone] if alone else []
+    added += [account.added(result, finding) for finding in result.added]
+    choice = [
+        labelled(say("Choice"), words.stop(words.option(result, ruling.choice))),
+        labelled(say("Runner-up"), second),
+    ]
+    clashes = [
+        labelled(say("Crux of a clash"), clash.crux)
+        + "\n"
+        + listed(account.view(result, side) for side in clash.sides)
+        for clash in ruling.clashes
+    ]
+    return [
+        " ".join(choice) if second else "",
+        *(labelled(say("Agreed"), account.view(result, view)) for view in ruling.agreements),
+        *map(str.strip, clashes),
+        labelled(say("Dissent"), ruling.dissent),
+        labelled(say("Why the chair overruled the majority"), ruling.overrule_reason),
+        _group(say("Blind spots"), [account.blind_spot(result, spot) for spot in ruling.blind_spots]),
+        _group(say("What the council added to one answer"), added),
+    ]
+
+
+def _panel(result: Result) -> list[str]:
+    say = language(result).say
     ranks = tally.scoreboard(result)
-    return bullets(
-        [
-            f"**First vote**\n{listed(tally.first_vote(result))}" if result.answers else "",
-            labelled("After rebuttal", " ".join(tally.shifts(result))),
-            labelled(f"Red team, on the draft ({red.severity})", words.attack(red)) if red else "",
-            labelled(
-                "Reviewers' mean rank (1 is best)", ranks and f"{ranks}. {tally.agreement(result) or ''}"
-            ),
-        ]
-    )
+    lines = [
+        _group(say("First vote"), tally.first_vote(result)),
+        labelled(say("After rebuttal"), " ".join(tally.shifts(result))),
+    ]
+    if result.verdict and (red := result.red_team):
+        lines.append(labelled(account.red_team_label(result, red), account.attack(result, red)))
+    if result.verdict and not words.reply_label(result):
+        lines.append(labelled(say("Response to the challenges"), result.verdict.response))
+    if ranks:
+        lines.append(
+            labelled(say("Reviewers' mean rank (1 is best)"), words.sentences(ranks, tally.agreement(result)))
+        )
+    return lines
 
 
 def _stress(result: Result) -> str:
@@ -130,31 +202,79 @@ def _stress(result: Result) -> str:
         return ""
     return blocks(
         inline(stress.summary),
-        listed(words.trial(trial) for trial in stress.trials if not trial.held),
-        labelled("One plain answer, with no council", words.plain_answer(stress.plain)),
+        listed(account.trial(result, trial) for trial in stress.trials if not trial.held),
+        labelled(language(result).say("One answer, with no council"), account.plain_answer(result)),
+    )
+
+
+def _working(result: Result, ruling: Verdict) -> str:
+    say = language(result).say
+    parts = []
+    if ruling.calculations:
+        parts.append(
+            bullets(
+                labelled(words.spaced(c.name) or say("Figure"), working.calculation(c))
+                for c in ruling.calculations
+            )
+        )
+    elif model := result.model:
+        parts += [
+            grid(working.inputs(result, model)),
+            fenced(model.code, "python") if model.code.strip() else "",
+            grid(working.figures(result, model)),
+            *map(grid, working.other_tables(result, model)),
+            inline(working.method(result, model)),
+        ]
+    return blocks(
+        *parts,
+        bullets(
+            [
+                *map(inline, working.never_flips(result)),
+                labelled(say("Proposed by the chair, not computed"), working.proposed(ruling)),
+                *(labelled(say("Unconfirmed"), doubt) for doubt in account.doubts(result)),
+                *(
+                    labelled(words.standing(result, f), words.fact(result, f))
+                    for f in account.checked_claims(result)
+                ),
+            ]
+        ),
+    )
+
+
+def how(result: Result, level: int = 2) -> str:
+    """The account of the panel, and the working."""
+    say, ruling = language(result).say, result.verdict
+    panel = [*debate(result, ruling), *_panel(result)] if ruling else _panel(result)
+    outcome = account.outcome(result, result.outcome) if result.outcome else ""
+    return blocks(
+        section(
+            say("How the council got there") if ruling else say("The panel"), bullets(panel), level=level
+        ),
+        section(say("Stress test"), _stress(result), level=level),
+        section(say("Outcome"), inline(outcome), level=level),
+        section(say("About this run"), listed(account.limits(result)), level=level),
+        section(say("The working"), _working(result, ruling) if ruling else "", level=level),
+        inline(account.footer(result)),
     )
 
 
 def body(result: Result) -> str:
-    return blocks(
-        _ruling(result, result.verdict) if result.verdict else _returned(result),
-        section("The panel", _panel(result)),
-        section("Stress test", _stress(result)),
-        section("Outcome", inline(words.outcome(result.outcome)) if result.outcome else ""),
-        section("About this run", listed(words.limits(result))),
-        inline(words.footer(result)),
-    )
+    return _ruling(result, result.verdict) if result.verdict else _returned(result)
+
+
+def advice(result: Result) -> str:
+    """The part above the rule."""
+    return blocks(opening(result, words.title(result)), body(result)) + "\n"
+
+
+def verdict(result: Result) -> str:
+    return f"{advice(result)}\n---\n\n{how(result)}\n"
 
 
 def recap(result: Result) -> str:
     """The bottom line again, never without what qualifies it."""
     assert result.verdict and result.audit
-    said = words.status(result)
-    warnings = [said.headline if said else "", "" if result.audit.ready_to_act else words.NOT_READY]
-    confidence = f"Confidence: {result.verdict.confidence}."
-    return " ".join(filter(None, [*warnings, f"**{inline(result.verdict.bottom_line)}**", confidence]))
-
-
-def verdict(result: Result) -> str:
-    heading = f"# {inline(words.title(result))}"
-    return blocks(notice(words.status(result)), heading, notice(words.follow_up(result)), body(result)) + "\n"
+    notices = [words.superseded(result), words.status(result), words.failed_checks(result)]
+    warnings = [inline(said.headline) for said in notices if said]
+    level = inline(words.stop(words.confidence(result, result.verdict)))
+    return " ".join([*warnings, f"**{inline(result.verdict.bottom_line)}**", level])

@@ -1,22 +1,18 @@
 """What code says about a result, worded once for every format. All of it is plain text, to be escaped."""
 
-import re
 from collections.abc import Iterable
+from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
-from decision_council.engine.result import Answer, Provenance, Rebuttal, RedTeam, Result, Verdict
-from decision_council.protocol.base import OTHER
+from decision_council.engine.result import Answer, FollowUp, Provenance, Rebuttal, Result, Verdict
+from decision_council.protocol.base import OTHER, Level
 from decision_council.protocol.claims import CheckedFact
-from decision_council.protocol.events import Outcome, Trial
-from decision_council.protocol.text import dollars
-from decision_council.protocol.verdict.findings import Audit, Finding
-from decision_council.protocol.verdict.stored import BlindSpot, View
+from decision_council.protocol.language import Language
+from decision_council.protocol.verdict.stored import Block, Tripwire
 
-AUDIT_LABEL = "Audit by code, not the chair's words"
-NOT_READY = "Not ready to act on: a check that the advice rests on failed."
-DOORS = {"one-way": "One-way door: costly to undo", "two-way": "Two-way door: can be undone"}
-_STANDINGS = {"confirmed": "Confirmed", "partly": "Partly true", "unverified": "Unverified", "false": "False"}
 _TITLE_LENGTH = 160
+_language = lru_cache(maxsize=32)(Language)
 
 
 class Notice(NamedTuple):
@@ -25,14 +21,29 @@ class Notice(NamedTuple):
     command: str | None = None
 
 
+def language(result: Result) -> Language:
+    return _language(result.language)
+
+
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """In English, for the pages around a report."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def stop(text: str) -> str:
     """As a sentence, so that another can follow it."""
     text = text.strip()
-    return text if text.rstrip("\"'”’)").endswith(tuple(".!?…。！？:")) else f"{text}."
+    if not text or text.rstrip("\"'”“’»)」） \u00a0").endswith(tuple(".!?…。！？:：؟।")):
+        return text
+    return f"{text}。" if "\u3040" <= text[-1] <= "\u9fff" else f"{text}."
+
+
+def sentences(*parts: str | None) -> str:
+    return " ".join(stop(part) for part in parts if part)
+
+
+def spaced(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")
 
 
 def title(result: Result) -> str:
@@ -40,25 +51,18 @@ def title(result: Result) -> str:
     return text if len(text) <= _TITLE_LENGTH else text[:_TITLE_LENGTH].rstrip() + "…"
 
 
-def option(choice: str) -> str:
-    return "another course" if choice == OTHER else choice
+def option(result: Result, choice: str) -> str:
+    return language(result).say("another course") if choice == OTHER else choice
 
 
-def quoted(choice: str) -> str:
-    return option(choice) if choice == OTHER else f"“{choice}”"
+def quoted(result: Result, choice: str) -> str:
+    return option(result, choice) if choice == OTHER else language(result).say("“{words}”", words=choice)
 
 
-def choice(said: Answer | Rebuttal) -> str:
-    return f"{option(said.choice)} (confidence {said.confidence} of 100)"
-
-
-def spaced(name: str) -> str:
-    return name[:1].upper() + name[1:].replace("_", " ")
-
-
-def declared(value: float, unit: str | None) -> str:
-    """Unrounded. The unit stands apart, because 0.15 with "%" may mean 15%."""
-    return f"{value:,.15g}" + (f" [{unit}]" if unit else "")
+def choice(result: Result, said: Answer | Rebuttal) -> str:
+    return language(result).say(
+        "{choice} (confidence {level} of 100)", choice=option(result, said.choice), level=said.confidence
+    )
 
 
 def provenance(made: Provenance) -> str:
@@ -66,198 +70,208 @@ def provenance(made: Provenance) -> str:
 
 
 def names(result: Result, seats: Iterable[str]) -> str:
-    known = {answer.seat: answer.name for answer in result.answers}
+    known = {"moderator": language(result).say("Moderator")} | {a.seat: a.name for a in result.answers}
     return ", ".join(known.get(seat) or seat.replace("_", " ").title() for seat in dict.fromkeys(seats))
 
 
 def status(result: Result) -> Notice | None:
     """What must be said before anything else."""
-    run = result.run
+    lang, run = language(result), result.run
+    say = lang.say
     match result.status, result.waiting_for:
         case "partial", _:
-            return Notice("Partial: the chair ruled without every call.", result.gaps)
+            return Notice(say("Partial: the chair ruled without every call."), result.gaps)
         case "simulated", _:
-            played = "One context played every seat. The answers were not independent, nor the review blind."
-            return Notice("Simulated: this was not a real council.", [played])
+            played = say(
+                "One context played every seat. The answers were not independent, nor the review blind."
+            )
+            return Notice(say("Simulated: this was not a real council."), [played])
         case "incomplete", _:
-            return Notice("Incomplete: there is no verdict.", [result.blocker or ""], f"council resume {run}")
+            return Notice(
+                say("Incomplete: there is no verdict."), [result.blocker or ""], f"council resume {run}"
+            )
         case "running", _:
             returned = sum(call.state == "returned" for call in result.calls)
-            return Notice(
-                "Running: there is no verdict yet.", [f"{counted(returned, 'call')} returned so far."]
-            )
+            so_far = lang.count("{number} call returned so far.", "{number} calls returned so far.", returned)
+            return Notice(say("Running: there is no verdict yet."), [so_far])
         case "waiting", "question":
             asked = [result.clarifying_question or ""]
-            return Notice("Waiting for your answer.", asked, f"council resume {run} --answer '...'")
+            return Notice(say("Waiting for your answer."), asked, f"council resume {run} --answer '...'")
         case "waiting", "brief":
-            return Notice(
-                "Waiting for you to approve the brief: in the web app, or with `council resume --yes`.", []
-            )
+            return Notice(say("Waiting for you to approve the brief."), [], f"council resume {run} --yes")
         case "waiting", _:
             owed = ", ".join(call.label for call in result.calls if call.state == "open")
             return Notice(
-                "Waiting for an outside agent's replies.",
-                [f"Still to come: {stop(owed)}"],
+                say("Waiting for an outside agent's replies."),
+                [say("Still to come: {calls}.", calls=owed)],
                 f"council next {run}",
             )
     return None
 
 
+def superseded(result: Result) -> Notice | None:
+    if not (current := result.superseded_by):
+        return None
+    headline = language(result).say(
+        "Superseded: run {run} holds this decision's current verdict.", run=current
+    )
+    return Notice(headline, [], f"council show {current}")
+
+
+def stand_in(result: Result) -> Notice | None:
+    said = getattr(result, "chair_stand_in", None)
+    return Notice(said, []) if said else None
+
+
+def _dig(result: Result, asked: FollowUp) -> Notice:
+    say = language(result).say
+    changed = result.verdict.advice_changed if result.verdict else None
+    if changed is None:
+        return Notice(say("A closer look at run {run}.", run=asked.parent), [asked.text])
+    if changed:
+        headline = say("This closer look does not bear out the verdict of run {run}.", run=asked.parent)
+    else:
+        headline = say("This closer look bears out the verdict of run {run}.", run=asked.parent)
+    return Notice(headline, [asked.text])
+
+
+def _second_ruling(result: Result, asked: FollowUp) -> Notice:
+    say, ruling = language(result).say, result.verdict
+    if asked.kind == "update":
+        about = say("Your update to run {run}", run=asked.parent)
+    else:
+        about = say("Your objection to run {run}", run=asked.parent)
+    lines = [f"{about}: {asked.text}" if asked.text else stop(about)]
+    if not ruling:
+        return Notice(say("There is no new ruling yet."), lines)
+    reworded = ruling.bottom_line != asked.earlier_bottom_line
+    # Runs stored before the chair was asked can be judged only by their wording.
+    revised = reworded if ruling.advice_changed is None else ruling.advice_changed
+    if reworded and (asked.changed or revised):
+        lines.append(say("The advice was: {advice}", advice=asked.earlier_bottom_line))
+    if asked.changed:
+        return Notice(say("The verdict changed."), lines)
+    if not revised:
+        return Notice(say("The verdict stands."), lines)
+    if asked.changed is None:
+        return Notice(say("The advice is revised."), lines)
+    return Notice(say("The choice stands, but the advice within it is revised."), lines)
+
+
 def follow_up(result: Result) -> Notice | None:
     if not (asked := result.follow_up):
         return None
-    if asked.kind != "disagree":
-        what = "A closer look at" if asked.kind == "dig" else "A stress trial of"
-        return Notice(f"{what} run {asked.parent}.", [asked.text])
-    headline = {
-        True: "The verdict changed.",
-        False: "The verdict stands: the choice is unchanged.",
-        None: "Both verdicts chose an unlisted course: the chair's response says whether it changed.",
-    }[asked.changed]
-    lines = [f"Your objection to run {asked.parent}: {asked.text}"]
-    if not result.verdict:
-        return Notice("The objection has no ruling yet.", lines)
-    if result.verdict.bottom_line != asked.earlier_bottom_line:
-        lines.append(f"The advice is revised. It was: {asked.earlier_bottom_line}")
-    return Notice(headline, lines)
+    if asked.kind == "stress":
+        return Notice(language(result).say("A stress trial of run {run}.", run=asked.parent), [asked.text])
+    return _dig(result, asked) if asked.kind == "dig" else _second_ruling(result, asked)
 
 
-def response_label(result: Result) -> str:
-    objected = result.follow_up and result.follow_up.kind == "disagree"
-    return "Response to your objection" if objected else "Response to the challenges"
-
-
-def confidence_cap(result: Result) -> str | None:
-    verdict, audit = result.verdict, result.audit
-    if not verdict or not audit or verdict.confidence == verdict.chair_confidence:
+def failed_checks(result: Result) -> Notice | None:
+    if not (audit := result.audit):
         return None
-    why = "; ".join(audit.cap_reasons)
+    lang = language(result)
+    failed = sorted((each for each in audit.findings if each.failed), key=lambda each: not each.deciding)
+    lines = [each.message for each in failed]
+    if not audit.ready_to_act:
+        return Notice(lang.say("Not ready to act on: a check that the advice rests on failed."), lines)
     return (
-        f"Confidence is capped at {verdict.confidence}, from the chair's {verdict.chair_confidence}: {why}."
+        Notice(lang.count("A check failed.", "{number} checks failed.", len(lines)), lines) if lines else None
     )
 
 
-def audit_summary(audit: Audit) -> str:
-    if not audit.checks:
-        return "The verdict held nothing that code could check."
-    failed = sum(finding.failed for finding in audit.findings)
-    open_ = len(audit.findings) - failed
-    found = [f"{failed} failed"] * bool(failed) + [f"{open_} could not be confirmed"] * bool(open_)
-    return f"{counted(audit.checks, 'check')} ran: {', '.join(found) or 'none failed'}."
+def reply_label(result: Result) -> str | None:
+    """Set where the chair's response is to the asker, and so belongs in the advice."""
+    say = language(result).say
+    labels = {"disagree": say("On your objection"), "update": say("On your update")}
+    return labels.get(result.follow_up.kind) if result.follow_up else None
 
 
-def findings(audit: Audit) -> list[Finding]:
-    """Gravest first."""
-    return sorted(audit.findings, key=lambda finding: (not finding.failed, not finding.deciding))
+def level(result: Result, confidence: Level) -> str:
+    say = language(result).say
+    return {"low": say("low"), "medium": say("medium"), "high": say("high")}[confidence]
 
 
-def finding_label(finding: Finding) -> str:
-    if not finding.failed:
-        return "Unconfirmed"
-    return "Failed, and the advice rests on it" if finding.deciding else "Failed"
+def confidence(result: Result, ruling: Verdict) -> str:
+    return language(result).say("Confidence: {level}", level=level(result, ruling.confidence))
 
 
-def doubted(result: Result) -> list[CheckedFact]:
-    """A key claim with no source has a finding of its own, which says all there is to say."""
-    key = {fact.claim for fact in result.verdict.outside_facts if fact.key} if result.verdict else set()
-    return [
-        fact for fact in result.claims if fact.standing != "confirmed" and (fact.url or fact.claim not in key)
-    ]
+def cap(result: Result, ruling: Verdict) -> str | None:
+    """The chair's reason argues for its own level, so the reader must know that code lowered it."""
+    if not result.audit or ruling.confidence == ruling.chair_confidence:
+        return None
+    return language(result).say(
+        "lowered from {level}: {why}",
+        level=level(result, ruling.chair_confidence),
+        why="; ".join(result.audit.cap_reasons),
+    )
 
 
-def attack(red_team: RedTeam) -> str:
-    """Its opening sentence, which is asked to hold the charge."""
-    opening, *rest = re.split(r"(?<=[.!?]) (?=[A-Z])", red_team.case_against, maxsplit=1)
-    return opening + " (The transcript has the rest.)" * bool(rest)
+def door(result: Result, ruling: Verdict) -> str | None:
+    say = language(result).say
+    doors = {"one-way": say("One-way door: costly to undo."), "two-way": say("Two-way door: can be undone.")}
+    return doors[ruling.door] if ruling.door else None
 
 
-def standing(fact: CheckedFact) -> str:
-    return _STANDINGS[fact.standing]
+def why(ruling: Verdict) -> list[Block]:
+    """Runs stored by the first release have the plain text alone."""
+    return ruling.why or [Block(text=ruling.recommendation)]
 
 
-def fact(checked: CheckedFact) -> str:
-    correction = f"Correction: {checked.correction}" if checked.correction else None
-    source = ", ".join(filter(None, [checked.url, checked.date]))
-    said = " ".join(stop(part) for part in (checked.claim, correction, checked.why) if part)
-    return f"{said} Source: {source}" if source else said
+def runner_up(ruling: Verdict) -> str | None:
+    return None if ruling.runner_up in (ruling.choice, OTHER) else ruling.runner_up
 
 
-def runner_up(verdict: Verdict) -> str | None:
-    return None if verdict.runner_up in (verdict.choice, OTHER) else verdict.runner_up
+def due(result: Result, wire: Tripwire) -> str:
+    lang = language(result)
+    try:
+        return lang.date(date.fromisoformat(wire.date))
+    except ValueError:
+        return wire.date or lang.say("Any time")
 
 
-def view(result: Result, held: View) -> str:
-    return f"{held.point} ({names(result, held.seats)})" if held.seats else held.point
-
-
-def origin(spot: BlindSpot) -> str:
-    if spot.origin == "reviewers":
-        return f"raised by {counted(spot.reviewers, 'reviewer') if spot.reviewers else 'reviewers'}"
-    return "an advisor's unanswered question" if spot.origin == "advisor" else f"raised by the {spot.origin}"
-
-
-def trial(rerun: Trial) -> str:
-    held = {True: "held", False: "flipped", None: "cannot be told"}[rerun.held]
-    return f"{rerun.change}: " + (f"{held} ({option(rerun.choice)})" if rerun.choice else "no verdict")
+def tripwire(result: Result, wire: Tripwire) -> str:
+    return language(result).say("{signal} Then: {action}", signal=stop(wire.signal), action=stop(wire.action))
 
 
 def flipped(result: Result) -> str | None:
     held = [each.held for each in result.stress.trials if each.held is not None] if result.stress else []
     if all(held):
         return None
-    return f"A stress test flipped this choice in {held.count(False)} of {counted(len(held), 'rerun')}."
+    return language(result).count(
+        "A stress test flipped this choice in {flips} of {number} rerun.",
+        "A stress test flipped this choice in {flips} of {number} reruns.",
+        len(held),
+        flips=held.count(False),
+    )
 
 
-def plain_answer(plain: Trial | None) -> str | None:
-    if plain is None:
-        return None
-    if plain.choice is None:
-        return "No answer came back."
-    return f"{stop(option(plain.choice))} {plain.bottom_line or ''}".strip()
+def standing(result: Result, checked: CheckedFact) -> str:
+    say = language(result).say
+    return {
+        "confirmed": say("Confirmed"),
+        "partly": say("Partly true"),
+        "unverified": say("Unverified"),
+        "false": say("False"),
+    }[checked.standing]
 
 
-def outcome(known: Outcome) -> str:
-    followed = "following the verdict" if known.followed else "against the verdict"
-    went = {"well": "It went well.", "mixed": "The result was mixed.", "badly": "It went badly."}
-    parts = [f"Recorded {known.at:%Y-%m-%d}: chose “{known.chose}”, {followed}.", went.get(known.went or "")]
-    return " ".join(filter(None, [*parts, known.note]))
+def fact(result: Result, checked: CheckedFact) -> str:
+    say = language(result).say
+    correction = checked.correction and say("Correction: {words}", words=checked.correction)
+    said = sentences(checked.claim, correction, checked.why)
+    source = ", ".join(filter(None, [checked.url, checked.date]))
+    return f"{said} {say('Source: {source}', source=source)}" if source else said
 
 
-def _passes(result: Result) -> list[str]:
-    return [
-        f"{name.replace('_', '-').capitalize()} {'ran' if line.ran else 'did not run'}: {stop(line.why)}"
-        for name, line in result.passes.items()
-    ]
+def _relied_on(result: Result) -> list[CheckedFact]:
+    made = {each.claim for each in result.verdict.outside_facts} if result.verdict else set()
+    return [checked for checked in result.claims if checked.claim in made]
 
 
-def _sources(result: Result) -> list[str]:
-    read = [
-        source.name
-        + " from the workspace" * (source.kind == "workspace")
-        + (f" ({source.note})" if source.note else "")
-        for source in result.sources
-    ]
-    left = [f"{file.name} ({file.reason})" for file in result.left_out]
-    return [f"{label}: {'; '.join(files)}" for label, files in (("Read", read), ("Left out", left)) if files]
+def disproved(result: Result) -> list[CheckedFact]:
+    """Claims that the verdict still makes, though a source says otherwise."""
+    return [checked for checked in _relied_on(result) if checked.standing in ("false", "partly")]
 
 
-def limits(result: Result) -> list[str]:
-    # The status has given a partial run's gaps, and the cause of those that block a run.
-    causes = {call.error for call in result.calls if call.error and call.error in (result.blocker or "")}
-    untold = [gap for gap in result.gaps if not gap.endswith(tuple(causes))]
-    gaps = [] if result.status == "partial" else [f"Gap: {gap}" for gap in untold]
-    return [*gaps, *result.notes, *_passes(result), *_sources(result)]
-
-
-def _usage(result: Result) -> str:
-    used = result.usage
-    parts = [counted(used.calls, "call")]
-    if not used.calls:
-        return parts[0]
-    if used.input_tokens is not None and used.output_tokens is not None:
-        parts.append(f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out")
-    return " · ".join([*parts, "cost unknown" if used.cost is None else f"cost {dollars(used.cost)}"])
-
-
-def footer(result: Result) -> str:
-    return f"Run {result.run} · {result.depth} council · {result.status} · {_usage(result)}"
+def unconfirmed(result: Result) -> str:
+    return sentences(*(checked.claim for checked in _relied_on(result) if checked.standing == "unverified"))

@@ -1,0 +1,169 @@
+"""The decision model in words and rows: its assumptions, its odds, and the working behind them."""
+
+from decision_council.engine.result import Result, Verdict
+from decision_council.protocol.base import Computation
+from decision_council.protocol.decision_model import Chance, Input, Model, Origin, Table
+from decision_council.protocol.verdict.stored import Calculation
+from decision_council.reports import words
+from decision_council.reports.words import language
+
+Rows = list[list[str]]
+
+
+def label(given: Input) -> str:
+    return given.label or words.spaced(given.name)
+
+
+def spread(result: Result, low: float | None, high: float | None, unit: str) -> str:
+    if low is None or high is None:
+        return ""
+    lang = language(result)
+    return lang.say("{low} to {high}", low=lang.amount(low, unit), high=lang.amount(high, unit))
+
+
+def assumptions(result: Result) -> str:
+    """Any input with a range is listed, whatever its origin, because the odds follow from the ranges."""
+    # An old run's model is only there for its sliders, and its verdict lists its own calculations.
+    if not result.model or (result.verdict and result.verdict.calculations):
+        return ""
+    listed = []
+    for each in result.model.inputs:
+        between = spread(result, each.low, each.high, each.unit)
+        if each.origin == "assumption" or between:
+            value = f"{label(each)} {language(result).amount(each.value, each.unit)}"
+            listed.append(f"{value} ({between})" if between else value)
+    return words.stop("; ".join(listed))
+
+
+def tries(result: Result, chance: Chance) -> str:
+    """Round words, because the ranges behind them are rough."""
+    say = language(result).say
+    if chance.share >= 0.95:
+        return say("in nearly every try")
+    if chance.share < 0.05:
+        return say("in almost no tries")
+    return say("in about {tenths} of 10 tries", tenths=min(9, int(chance.share * 10 + 0.5)))
+
+
+def odds(result: Result) -> str:
+    if not result.model or not result.model.chances:
+        return ""
+    say = language(result).say
+    chosen = result.verdict.choice if result.verdict else None
+    first, *rest = sorted(result.model.chances, key=lambda chance: -chance.share)
+    shares = [
+        say(
+            "{option} comes out ahead {often}",
+            option=words.quoted(result, first.option),
+            often=tries(result, first),
+        )
+    ]
+    for chance in rest:
+        if chance.share >= 0.05 or chance.option == chosen:
+            shares.append(
+                say(
+                    "{option} {often}",
+                    option=words.quoted(result, chance.option),
+                    often=tries(result, chance),
+                )
+            )
+    return say(
+        "Varying these assumptions, {odds}. That follows from the ranges, and is not a forecast.",
+        odds="; ".join(shares),
+    )
+
+
+def flips(result: Result) -> list[str]:
+    found = result.audit.break_evens if result.audit else []
+    return [each.sentence for each in found if each.flips_at is not None]
+
+
+def likelihood(result: Result, ruling: Verdict) -> str:
+    """The odds, what flips them, and why the chair went against them if it did."""
+    return words.sentences(odds(result), *flips(result), ruling.against_model)
+
+
+def never_flips(result: Result) -> list[str]:
+    found = result.audit.break_evens if result.audit else []
+    return [each.sentence for each in found if each.flips_at is None]
+
+
+def origin(result: Result, of: Origin) -> str:
+    say = language(result).say
+    return {
+        "given": say("given"),
+        "source": say("from a source"),
+        "assumption": say("assumed"),
+        "proposal": say("proposed"),
+    }[of]
+
+
+def inputs(result: Result, model: Model) -> Rows:
+    lang = language(result)
+    rows = [
+        [lang.say("Input"), lang.say("In the code"), lang.say("Value"), lang.say("Range"), lang.say("Origin")]
+    ]
+    for each in model.inputs:
+        whence = origin(result, each.origin)
+        if each.quote:
+            whence += f": {words.quoted(result, each.quote)}"
+        between = spread(result, each.low, each.high, each.unit)
+        rows.append([label(each), each.name, lang.amount(each.value, each.unit), between, whence])
+    return rows
+
+
+def figures(result: Result, model: Model) -> Rows:
+    lang = language(result)
+    rows = [[lang.say("Figure"), lang.say("In the code"), lang.say("Value")]]
+    for each in model.figures:
+        if each.value is not None:
+            rows.append(
+                [each.label or words.spaced(each.name), each.name, lang.amount(each.value, each.unit)]
+            )
+    return rows
+
+
+def cells(result: Result, table: Table) -> Rows:
+    amount = language(result).amount
+    return [[c.text if c.value is None else amount(c.value, c.unit) for c in row] for row in table.rows]
+
+
+def other_tables(result: Result, model: Model) -> list[Rows]:
+    """Those that the advice does not already show."""
+    placed = [block.rows for block in result.verdict.why] if result.verdict else []
+    return [rows for table in model.tables if (rows := cells(result, table)) and rows not in placed]
+
+
+def method(result: Result, model: Model) -> str:
+    lang = language(result)
+    if model.error:
+        return lang.say("The model did not run: {why}", why=model.error)
+    if model.draws_error:
+        return lang.say("There are no odds: {why}", why=model.draws_error)
+    if not model.chances:
+        return ""
+    return lang.say(
+        "The odds come from {draws} tries. Each draws every ranged input on its own, with its value as the median "
+        "and its range as the 10th and 90th percentiles.",
+        draws=lang.amount(model.draws),
+    )
+
+
+def calculation(declared: Calculation) -> str:
+    """From a run of the first release. Unrounded, and the unit stands apart, because 0.15 with % may mean 15%."""
+
+    def number(value: float, unit: str | None) -> str:
+        return f"{value:,.15g} [{unit}]" if unit else f"{value:,.15g}"
+
+    given = "; ".join(
+        f"{each.name} = {number(each.value, each.unit)} ({each.origin})" for each in declared.inputs
+    )
+    return words.sentences(f"{declared.expression} = {number(declared.result, declared.unit)}", given)
+
+
+def script(work: list[Computation], number: int | None) -> Computation | None:
+    return work[number - 1] if number and 0 < number <= len(work) else None
+
+
+def proposed(ruling: Verdict) -> str:
+    return "; ".join(getattr(ruling, "proposed", []))
