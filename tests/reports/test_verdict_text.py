@@ -18,21 +18,18 @@ def test_the_verdict_comes_in_the_readers_order():
     text = reports.verdict(council(depth="deep").result)
     order = [
         "**Raise Pro to $49 for new",
-        "Confidence: medium** (capped; the chair said high)",
+        "Confidence: medium** (lowered from high: ",
         "Two-way door",
-        "not the chair's words",
-        "**Unverified:** The nearest rival",
-        "wins while churn stays under 40.8%",
-        "5 of 7 advisors",
+        "If this goes wrong",
+        "The nearest rival",
+        "\n---\n",
         "Runner-up",
-        "A tripwire now watches",
-        "## First step",
         "(Contrarian, Executor)",
         "raised by 3 reviewers",
-        "Pre-mortem",
         "Raise Pro to $49: 4 of 7",
         "Outsider moved from",
         "Red team",
+        "A tripwire now watches",
         "Kendall's W",
         "One model sat in every seat",
         "Research did not run",
@@ -46,9 +43,9 @@ def test_the_verdict_comes_in_the_readers_order():
 def test_empty_sections_vanish_and_a_tie_is_a_tie():
     text = reports.verdict(Council().result)
     assert re.findall("^## (.*)", text, re.M) == [
-        "Recommendation",
-        "First step",
-        "The panel",
+        "Why",
+        "What to do",
+        "How the council got there",
         "About this run",
     ]
     assert "tied at 3.00" in text and "at chance" in text
@@ -57,7 +54,7 @@ def test_empty_sections_vanish_and_a_tie_is_a_tie():
 @pytest.mark.parametrize(("revenue", "ready"), [(52980, False), (49980, True)])
 def test_a_wrong_sum_is_flagged_before_the_untouched_recommendation(revenue, ready):
     for text in both(council(pricing(revenue)).result):
-        before, after = text.split("Recommendation", 1)
+        before, after = text.split("Raise Pro to $49 for new", 1)
         assert ("Not ready to act on" not in before) == ready
         assert ready or ("49,980" in before and "52,980" in before)
         assert f"${revenue:,}" in after

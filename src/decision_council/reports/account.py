@@ -60,8 +60,9 @@ def attack(result: Result, red_team: RedTeam) -> str:
 
 
 def doubts(result: Result) -> list[str]:
-    """What code could neither confirm nor fault."""
-    return [each.message for each in result.audit.findings if not each.failed] if result.audit else []
+    """What code could neither confirm nor fault. The advice has already named the outside claims."""
+    findings = result.audit.findings if result.audit else []
+    return [each.message for each in findings if not each.failed and each.kind != "claim"]
 
 
 def checked_claims(result: Result) -> list[CheckedFact]:
