@@ -50,7 +50,7 @@ class Vendor(fakes.FakeRouter):
         if request.search:
             cost += prices.search_fee(request.model)
         self.bill += cost
-        await asyncio.sleep(60 if fault == "hang" else 0.001)
+        await asyncio.sleep(60 if fault == "hang" else 0.015)
         if fault == "cut":
             request.on_text("{")
             raise ModelError("transient", "Cut off.")
@@ -96,11 +96,33 @@ def test_no_run_is_billed_past_its_limit(seed):
     spec = some_spec(chance, timeout=0.03, research=chance.choice(["on", "off"]))
     limit = fitting(spec) * chance.uniform(0.3, 3)
     engine, vendor = Engine(open_journal()), Vendor(chance)
-    run = engine.start(limited(spec, limit))
+    # An unlisted run keeps nothing back for its chair, so it spends right up to the limit.
+    run = engine.start(limited(spec, limit).model_copy(update={"listed": seed % 4 < 2}))
     asyncio.run(by_workers(run, vendor) if seed % 2 else drive(engine, vendor, run))
     record = engine.record(run)
     assert 0 < vendor.bill <= budget.committed(record) + 1e-9 <= limit + 2e-9
     assert not budget.unsettled(record)
+
+
+class Greedy(fakes.FakeRouter):
+    """Uses all the room, and is slow enough that calls overlap if they are let."""
+
+    bill = 0
+
+    async def ask(self, setup, request):
+        cost = prices.cost(request.model, len(request.prompt.encode()), request.max_tokens)
+        self.bill += cost
+        await asyncio.sleep(0.1)
+        return Response((await super().ask(setup, request)).text, Usage(cost=cost))
+
+
+@pytest.mark.parametrize("workers", [False, True])
+def test_simultaneous_calls_cannot_take_the_same_money(workers):
+    engine, vendor = Engine(open_journal()), Greedy()
+    spec = limited(fakes.spec(models=[DEAR], frame=False), 0.2)  # two whole answers of the five
+    run = engine.start(spec.model_copy(update={"listed": False}))
+    asyncio.run(by_workers(run, vendor) if workers else drive(engine, vendor, run))
+    assert 0.13 < vendor.bill <= 0.2
 
 
 @pytest.mark.parametrize("seed", range(10))
