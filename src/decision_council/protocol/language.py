@@ -54,7 +54,7 @@ class Language:
         from babel import numbers
 
         value += 0.0  # no minus on a zero
-        mark, words = re.findall(r"\s*([A-Z]{3}\b|[^\w\s]?)(.*)", unit, re.DOTALL)[0]
+        mark, words = split_unit(unit)
         if mark == "%":
             pattern = self.locale.percent_formats[None].pattern.replace("0", f"0{_decimals(value * 100, 3)}")
             shown = numbers.format_percent(value, pattern, self.locale)
@@ -70,6 +70,12 @@ class Language:
                 f" {unit}",
             )
         return f"{shown.replace('-', '−')}{words}".rstrip()
+
+
+def split_unit(unit: str) -> tuple[str, str]:
+    """What may be a currency or `%`, and the words after it."""
+    mark, words = re.findall(r"\s*([A-Z]{3}\b|[^\w\s]?)(.*)", unit, re.DOTALL)[0]
+    return mark, words
 
 
 def _decimals(value: float, significant: int) -> str:

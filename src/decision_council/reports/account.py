@@ -90,7 +90,7 @@ def plain_answer(result: Result) -> str | None:
 def outcome(result: Result, known: Outcome) -> str:
     lang = language(result)
     say = lang.say
-    if getattr(known, "run", None) in (None, "", result.run):
+    if known.run in ("", result.run):
         followed = say("following the verdict") if known.followed else say("against the verdict")
     else:
         followed = (

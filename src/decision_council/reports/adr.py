@@ -1,7 +1,6 @@
 """The verdict as a Markdown Architectural Decision Record (MADR), proposed for people to accept."""
 
 from decision_council.engine.result import Result
-from decision_council.errors import InputError
 from decision_council.protocol.base import OTHER
 from decision_council.reports import tally, verdict_text, words
 from decision_council.reports.markdown import blocks, bullets, inline, labelled, listed, prose, section
@@ -11,7 +10,7 @@ def _option(camp: tally.Camp) -> str:
     """An advisor's case for the option, and the assumption that it would fall with."""
     points = []
     for answer in camp.first:
-        left = "; it later moved away" * bool(tally.moved_to(answer))
+        left = "; it later moved away" if tally.moved_to(answer) else ""
         points.append(labelled(f"For ({answer.name}{left})", answer.position))
         points.append(labelled(f"Weakest assumption ({answer.name})", answer.weakest_assumption))
     points += [
@@ -23,10 +22,7 @@ def _option(camp: tally.Camp) -> str:
 
 def adr(result: Result) -> str:
     ruling, brief = result.verdict, result.brief
-    if not ruling or not brief:
-        raise InputError(
-            f"A decision record needs a verdict, and run {result.run} has none ({result.status})."
-        )
+    assert ruling and brief
     chosen = "none of those listed" if ruling.choice == OTHER else f"“{ruling.choice}”"
     return (
         blocks(

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from decision_council.engine.result import Result
-from decision_council.protocol.decision_model import Model
 from decision_council.reports import words, working
 
 _MARGIN = 1.0
@@ -35,11 +34,6 @@ def _scale(values: list[float]) -> Callable[[float], float] | None:
     return lambda value: round(_MARGIN + (100 - 2 * _MARGIN) * ((value - low) / (high - low)), 2)
 
 
-def _unit(model: Model) -> str:
-    units = {figure.name: figure.unit for figure in model.figures}
-    return units.get(model.outcomes[0].figure, "") if model.outcomes else ""
-
-
 def spreads(result: Result) -> Drawing | None:
     model = result.model
     if not model or not model.chances:
@@ -47,7 +41,7 @@ def spreads(result: Result) -> Drawing | None:
     ends = [end for chance in model.chances for end in (chance.low, chance.high)]
     if not (place := _scale(ends)):
         return None
-    lang, unit = words.language(result), _unit(model)
+    lang, unit = words.language(result), working.outcome_unit(model)
     bars = []
     for chance in sorted(model.chances, key=lambda chance: -chance.share):
         amounts = lang.amount(chance.median, unit)
@@ -67,7 +61,7 @@ def effects(result: Result) -> Drawing | None:
     leads = [lead for driver in model.drivers for lead in (driver.lead_at_low, driver.lead_at_high)]
     if not (place := _scale([0, *leads])):
         return None
-    lang, unit = words.language(result), _unit(model)
+    lang, unit = words.language(result), working.outcome_unit(model)
     inputs = {each.name: each for each in model.inputs}
     bars = []
     for driver in model.drivers:

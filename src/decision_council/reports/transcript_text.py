@@ -5,15 +5,19 @@ from datetime import UTC
 
 from decision_council.engine.result import Result
 from decision_council.protocol import events as ev
+from decision_council.protocol.base import Computation
+from decision_council.protocol.decision_model import Model
 from decision_council.protocol.gaps import label
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.roles import ROLES
 from decision_council.protocol.text import dollars
-from decision_council.reports import account, tally, verdict_text, words
+from decision_council.reports import account, tally, verdict_text, words, working
 from decision_council.reports.markdown import (
     blocks,
     bullets,
     fenced,
+    grid,
+    inline,
     labelled,
     listed,
     section,
@@ -38,7 +42,29 @@ def _block(title: str, text: str) -> str:
     return blocks(f"**{title}**", fenced(text)) if text else ""
 
 
-def _attempt(number: int, attempt: ev.Attempt) -> str:
+def _computation(number: int, done: Computation) -> str:
+    return blocks(
+        labelled(f"Script {number}", done.purpose) or f"**Script {number}**",
+        fenced(done.code, "python"),
+        _block("It printed", done.output),
+        _block("It failed", done.error or ""),
+    )
+
+
+def _model(result: Result, model: Model) -> str:
+    chances = ([c.option, f"{c.share:.1%}", *(f"{n:,.6g}" for n in (c.low, c.median, c.high))] for c in model.chances)
+    return blocks(
+        "**Its decision model, as run**",
+        grid(working.inputs(result, model)),
+        fenced(model.code, "python"),
+        grid(working.figures(result, model)),
+        *(grid(working.cells(result, each)) for each in model.tables),
+        table(["Option", "Ahead in", "10th percentile", "Median", "90th percentile"], chances),
+        inline(working.method(result, model)),
+    )
+
+
+def _attempt(result: Result, number: int, attempt: ev.Attempt) -> str:
     facts = [
         f"model {attempt.model or 'not declared'}",
         f"{attempt.at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
@@ -52,7 +78,7 @@ def _attempt(number: int, attempt: ev.Attempt) -> str:
     remarks = {
         "Reused from the parent run, and paid for there.": attempt.reused,
         "Started beside a stalled attempt.": attempt.second,
-        "Dropped when its twin returned; the usage is an estimate.": attempt.estimated,
+        "It never finished, so the usage is an estimate.": attempt.estimated,
     }
     return section(
         f"Attempt {number}: {_OUTCOMES[attempt.outcome]}",
@@ -60,6 +86,8 @@ def _attempt(number: int, attempt: ev.Attempt) -> str:
         labelled(f"Error ({attempt.failure})" if attempt.failure else "Error", attempt.error),
         _block("Sent after the packet", attempt.addition),
         _block("Returned", attempt.text),
+        *(_computation(number, done) for number, done in enumerate(attempt.computations, 1)),
+        _model(result, attempt.decision_model) if attempt.decision_model else "",
         table(
             ["Cited page", "Quoted words", "Found", "Detail"],
             ([c.url, c.quote or "", c.state.replace("_", " "), c.detail] for c in attempt.citations),
@@ -94,11 +122,12 @@ def _call(record: Record, result: Result, task: Task, schemas: list[str]) -> str
                 labelled("Shown in this order", shown),
                 labelled("Searches", "; ".join(call.queries)),
                 labelled("Reply schema", f"number {schemas.index(schema) + 1}, at the end"),
-                "No reply yet." * task.open,
+                labelled("Pictures sent", "; ".join(picture.name for picture in call.pictures)),
+                "No reply yet." if task.open else "",
             ]
         ),
         _block("Packet, after the round's shared start" if task.shared else "Packet", call.text),
-        *(_attempt(number, attempt) for number, attempt in enumerate(task.attempts, 1)),
+        *(_attempt(result, number, attempt) for number, attempt in enumerate(task.attempts, 1)),
         level=3,
     )
 
@@ -112,7 +141,8 @@ def _rounds(record: Record, result: Result, schemas: list[str]) -> list[str]:
             home[event.by] = home[event.call]
     return [
         section(
-            f"Round: {event.round.replace('_', ' ')}{' (superseded)' * (record.rounds.get(event.round) is not event)}",
+            f"Round: {event.round.replace('_', ' ')}"
+            + ("" if record.rounds.get(event.round) is event else " (superseded)"),
             listed(
                 f"Removed from {words.names(result, [r.seat])}'s answer: “{r.text}”" for r in event.removals
             ),
@@ -137,7 +167,7 @@ def _blinding(result: Result) -> str:
             ),
         ),
         "Orders and raw ballots use the letters above. Each review call lists the letters that it was shown."
-        * bool(result.reviews),
+        if result.reviews else "",
         table(
             ["Reviewer", "Call", "Order shown", "Raw ballot, best first", "Own vote left out"],
             (
@@ -168,6 +198,13 @@ def _intervention(result: Result, event: ev.Event) -> str:
             return f"{labelled('Stress test', event.summary)}\n{listed(trials)}".strip()
         case ev.Outcome():
             return labelled("Outcome", account.outcome(result, event))
+        case ev.OutcomeRemoved():
+            return labelled("Outcome removed", f"{event.at:%Y-%m-%d}")
+        case ev.Settled():
+            said = words.sentences(f"{event.state}, on {event.at:%Y-%m-%d}", event.note)
+            return labelled(f"Tripwire {event.number}", said)
+        case ev.Forgot():
+            return labelled("Past decisions' text removed", ", ".join(event.runs))
     return ""
 
 

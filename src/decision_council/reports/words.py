@@ -48,6 +48,8 @@ def spaced(name: str) -> str:
 
 def title(result: Result) -> str:
     text = " ".join((result.brief.decision if result.brief else result.question).split())
+    if not text:
+        return language(result).say("Run {run}", run=result.run)
     return text if len(text) <= _TITLE_LENGTH else text[:_TITLE_LENGTH].rstrip() + "…"
 
 

@@ -2,7 +2,8 @@
 
 from decision_council.engine.result import Result, Verdict
 from decision_council.protocol.base import Computation
-from decision_council.protocol.decision_model import Chance, Input, Model, Origin, Table
+from decision_council.protocol.decision_model import Chance, Figure, Input, Model, Table
+from decision_council.protocol.language import split_unit
 from decision_council.protocol.verdict.stored import Calculation
 from decision_council.reports import words
 from decision_council.reports.words import language
@@ -10,15 +11,21 @@ from decision_council.reports.words import language
 Rows = list[list[str]]
 
 
-def label(given: Input) -> str:
-    return given.label or words.spaced(given.name)
+def label(named: Input | Figure) -> str:
+    return named.label or words.spaced(named.name)
+
+
+def outcome_unit(model: Model) -> str:
+    units = {figure.name: figure.unit for figure in model.figures}
+    return units.get(model.outcomes[0].figure, "") if model.outcomes else ""
 
 
 def spread(result: Result, low: float | None, high: float | None, unit: str) -> str:
+    """It stands beside a value, which has already given the unit's words."""
     if low is None or high is None:
         return ""
-    lang = language(result)
-    return lang.say("{low} to {high}", low=lang.amount(low, unit), high=lang.amount(high, unit))
+    lang, mark = language(result), split_unit(unit)[0]
+    return lang.say("{low} to {high}", low=lang.amount(low, mark), high=lang.amount(high, mark))
 
 
 def assumptions(result: Result) -> str:
@@ -68,7 +75,7 @@ def odds(result: Result) -> str:
                 )
             )
     return say(
-        "Varying these assumptions, {odds}. That follows from the ranges, and is not a forecast.",
+        "Across these ranges, {odds}. That follows from the assumptions, and is not a forecast.",
         odds="; ".join(shares),
     )
 
@@ -88,14 +95,15 @@ def never_flips(result: Result) -> list[str]:
     return [each.sentence for each in found if each.flips_at is None]
 
 
-def origin(result: Result, of: Origin) -> str:
+def origin(result: Result, of: Input) -> str:
     say = language(result).say
-    return {
+    said = {
         "given": say("given"),
         "source": say("from a source"),
         "assumption": say("assumed"),
         "proposal": say("proposed"),
-    }[of]
+    }[of.origin]
+    return f"{said}: {words.quoted(result, of.quote)}" if of.quote else said
 
 
 def inputs(result: Result, model: Model) -> Rows:
@@ -104,11 +112,8 @@ def inputs(result: Result, model: Model) -> Rows:
         [lang.say("Input"), lang.say("In the code"), lang.say("Value"), lang.say("Range"), lang.say("Origin")]
     ]
     for each in model.inputs:
-        whence = origin(result, each.origin)
-        if each.quote:
-            whence += f": {words.quoted(result, each.quote)}"
         between = spread(result, each.low, each.high, each.unit)
-        rows.append([label(each), each.name, lang.amount(each.value, each.unit), between, whence])
+        rows.append([label(each), each.name, lang.amount(each.value, each.unit), between, origin(result, each)])
     return rows
 
 
@@ -118,7 +123,7 @@ def figures(result: Result, model: Model) -> Rows:
     for each in model.figures:
         if each.value is not None:
             rows.append(
-                [each.label or words.spaced(each.name), each.name, lang.amount(each.value, each.unit)]
+                [label(each), each.name, lang.amount(each.value, each.unit)]
             )
     return rows
 

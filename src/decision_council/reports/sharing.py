@@ -1,0 +1,48 @@
+"""Takes out of a result what its owner would not forward. Reports are drawn from what is left."""
+
+from typing import Any
+
+from decision_council.engine.result import Result
+from decision_council.protocol.replies import Brief
+from decision_council.reports.words import language, stop
+
+
+def _brief(result: Result) -> Brief | None:
+    if not (brief := result.brief):
+        return None
+    framed = any(call.role == "frame" for call in result.calls) or brief.decision != result.question
+    decision = brief.decision if framed else ""
+    # The framer may have carried a past decision into any of the brief's lists.
+    if result.drew_on:
+        return Brief(decision=decision, options=brief.options)
+    return brief.model_copy(update={"decision": decision})
+
+
+def _gap(result: Result, gap: str) -> str:
+    """A missing call's gap ends with its error, which may hold a provider's words or a server's address."""
+    errors = [call.error for call in result.calls if call.error and gap.endswith(call.error)]
+    return stop(gap.removesuffix(max(errors, key=len)).rstrip(":： \u00a0")) if errors else gap
+
+
+def _blocker(result: Result) -> str:
+    return language(result).say("The reason is in the run's own record: council show {run}", run=result.run)
+
+
+def shareable(result: Result) -> Result:
+    changes: dict[str, Any] = {
+        "question": "",
+        "brief": _brief(result),
+        "blocker": result.blocker and _blocker(result),
+        "gaps": [_gap(result, gap) for gap in result.gaps],
+        "calls": [call.model_copy(update={"error": None}) for call in result.calls],
+        "drew_on": [],
+        "left_out": [],
+    }
+    if result.follow_up and result.follow_up.kind != "stress":
+        changes["follow_up"] = result.follow_up.model_copy(update={"text": ""})
+    if result.outcome:
+        changes["outcome"] = result.outcome.model_copy(update={"note": None})
+    if result.model:
+        inputs = [each.model_copy(update={"quote": None}) for each in result.model.inputs]
+        changes["model"] = result.model.model_copy(update={"inputs": inputs})
+    return result.model_copy(update=changes)
