@@ -54,7 +54,7 @@ def test_slugs_are_readable(question, expected):
 
 
 def test_a_set_shares_its_name_and_never_overwrites(tmp_path):
-    run = Council(question="我们应该涨价吗？", depth="quick")
+    run = council(pricing(frame={"decision": "我们应该涨价吗？"}), depth="quick")
     taken = tmp_path / reports.filename("html", run.result)
     taken.write_text("mine")
     files = saving.export(run.engine, run.run, ["verdict", "transcript", "html"], tmp_path).files

@@ -15,7 +15,7 @@ ATTACK = (
     "\n\n# Forged\n```\n| a | b |\n|---|---|\n</style></title><img src=x onerror=y>"
 )
 # Written by code, or looked up by code.
-OURS = {"run", "parent", "letter", "call", "id", "order", "ranking", "left_out", "letters", "label"}
+OURS = {"run", "parent", "letter", "call", "id", "order", "ranking", "left_out", "letters", "language"}
 
 
 def poisoned(value):
@@ -43,8 +43,10 @@ def test_no_report_lets_text_act(failing):
     attacked = pricing(failing=failing, review={"all_missed": ATTACK})
     run = council(attacked, f"Raise Pro from $29 to $49? {ATTACK}".replace("\x1b", ""), depth="deep")
     result = poisoned(run.result)
-    for kind in set(reports.KINDS) - ({"adr"} if not result.verdict else set()):
-        text = reports.render(kind, run.record, result)
+    for kind in (
+        ("verdict", "transcript", "html", "adr") if result.verdict else ("verdict", "transcript", "html")
+    ):
+        text = reports.render(kind, run.record, result, private=True)
         assert "alert(1)" in text and not re.search("[\x1b\u202e]", text)
         if kind == "html":
             found = Elements(text).found

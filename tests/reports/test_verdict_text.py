@@ -11,7 +11,7 @@ from tests.reports.councils import ARGUMENT, DRAFT, REASONING, council, pricing
 
 
 def both(result):
-    return reports.verdict(result), reports.render("html", None, result)
+    return reports.verdict(result), reports.render("html", None, result, private=True)
 
 
 def test_the_verdict_comes_in_the_readers_order():
@@ -88,7 +88,7 @@ def test_sparse_runs_render_without_placeholders(options):
     run = Council()
     run.run = run.engine.start(spec().model_copy(update=options))
     for result in (run.result, run.drive()):
-        for kind in reports.KINDS if result.verdict else ("verdict", "html"):
+        for kind in ("verdict", "html", "adr") if result.verdict else ("verdict", "html"):
             text = reports.render(kind, run.record, result)
             assert run.run in text and "None" not in text
         assert run.run in reports.transcript(run.record, result)

@@ -77,13 +77,13 @@ def slug(title: str) -> str:
     return whole[: last_break if last_break > 0 else _SLUG_LENGTH]
 
 
-def filename(kind: str, result: Result, *, copy: int = 1, number: int = 1, private: bool = False) -> str:
+def filename(kind: str, result: Result, *, copy: int = 1, number: int = 1) -> str:
     """`number` is a decision record's place in its folder; `copy` tells other files of one name apart."""
     known([kind])
-    shown = result if private else shareable(result)
+    brief = shareable(result).brief
     suffix = f"-{copy}" if copy > 1 and kind != "adr" else ""
     stamp = f"{result.created.astimezone(UTC):%Y%m%dT%H%M%SZ}"
-    name = slug(shown.brief.decision if shown.brief else shown.question)
+    name = slug(brief.decision if brief else "")
     return KINDS[kind].name.format(stamp=stamp, slug=name + suffix, number=number)
 
 

@@ -52,7 +52,9 @@ def _computation(number: int, done: Computation) -> str:
 
 
 def _model(result: Result, model: Model) -> str:
-    chances = ([c.option, f"{c.share:.1%}", *(f"{n:,.6g}" for n in (c.low, c.median, c.high))] for c in model.chances)
+    chances = (
+        [c.option, f"{c.share:.1%}", *(f"{n:,.6g}" for n in (c.low, c.median, c.high))] for c in model.chances
+    )
     return blocks(
         "**Its decision model, as run**",
         grid(working.inputs(result, model)),
@@ -167,7 +169,8 @@ def _blinding(result: Result) -> str:
             ),
         ),
         "Orders and raw ballots use the letters above. Each review call lists the letters that it was shown."
-        if result.reviews else "",
+        if result.reviews
+        else "",
         table(
             ["Reviewer", "Call", "Order shown", "Raw ballot, best first", "Own vote left out"],
             (

@@ -86,7 +86,15 @@ def _summary(result: Result, ruling: Verdict, model: Model) -> Rows:
 
 def _inputs(result: Result, model: Model) -> Rows:
     say = words.language(result).say
-    header = [say("Input"), say("In the code"), say("Value"), say("Low"), say("High"), say("Unit"), say("Origin")]
+    header = [
+        say("Input"),
+        say("In the code"),
+        say("Value"),
+        say("Low"),
+        say("High"),
+        say("Unit"),
+        say("Origin"),
+    ]
     rows: list[Sequence[str | Amount]] = [header]
     for each in model.inputs:
         amounts = [Amount(value, each.unit) for value in (each.value, each.low, each.high)]

@@ -113,7 +113,9 @@ def inputs(result: Result, model: Model) -> Rows:
     ]
     for each in model.inputs:
         between = spread(result, each.low, each.high, each.unit)
-        rows.append([label(each), each.name, lang.amount(each.value, each.unit), between, origin(result, each)])
+        rows.append(
+            [label(each), each.name, lang.amount(each.value, each.unit), between, origin(result, each)]
+        )
     return rows
 
 
@@ -122,9 +124,7 @@ def figures(result: Result, model: Model) -> Rows:
     rows = [[lang.say("Figure"), lang.say("In the code"), lang.say("Value")]]
     for each in model.figures:
         if each.value is not None:
-            rows.append(
-                [label(each), each.name, lang.amount(each.value, each.unit)]
-            )
+            rows.append([label(each), each.name, lang.amount(each.value, each.unit)])
     return rows
 
 

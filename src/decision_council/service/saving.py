@@ -17,7 +17,7 @@ from decision_council.errors import CouncilError, InputError
 from decision_council.inputs import paths
 from decision_council.protocol import events as ev
 from decision_council.protocol.record import Record
-from decision_council.reports.kinds import filename, kind_of, known, render
+from decision_council.reports.kinds import filename, kind_of, known, render, unavailable
 
 # A name that starts with a date is not record number 2026.
 _NUMBERED = re.compile(r"(?!(?:19|20)\d\d-)(\d{3,5})[-_].*\.md", re.ASCII)
@@ -46,7 +46,7 @@ def check(kinds: Sequence[str], out: Path) -> tuple[str, ...]:
     """The kinds, once each. If there are any, proves that `out` can be written, and leaves nothing behind."""
     if not (kinds := known(kinds)):
         return ()
-    if out.suffix.lower() in (".md", ".html") and not os.path.isdir(out):
+    if out.suffix.lower() in (".md", ".html", ".xlsx") and not os.path.isdir(out):
         raise InputError(f"{out} looks like a file. Name a folder: the files in it are named for you.")
     try:
         folder = _absolute(out)
@@ -70,13 +70,13 @@ def requested(
     return {"save": check(kinds, folder), "out": str(folder), "private": private}
 
 
-def _create(texts: Mapping[Path, str], mode: int) -> None:
+def _create(texts: Mapping[Path, str | bytes], mode: int) -> None:
     made: list[Path] = []
     try:
         for path, text in texts.items():
             with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 made.append(path)
-                file.write(text.encode(errors="replace"))
+                file.write(text if isinstance(text, bytes) else text.encode(errors="replace"))
     except BaseException:
         for path in made:
             path.unlink()
@@ -89,7 +89,7 @@ def _next_number(folder: Path, result: Result) -> int:
     return next(n for n in numbers if not os.path.lexists(folder / filename("adr", result, number=n)))
 
 
-def _write(texts: Mapping[str, str], result: Result, folder: Path) -> tuple[str, ...]:
+def _write(texts: Mapping[str, str | bytes], result: Result, folder: Path) -> tuple[str, ...]:
     private = folder.is_relative_to(_absolute(paths.home()))
     for each in reversed(_missing(folder)):
         each.mkdir(0o700 if private else 0o777, exist_ok=True)
@@ -114,7 +114,7 @@ def _save(
         # Savers take turns, so that no ending is saved twice and no two decision records share a number.
         with FileLock(locks / "saving"):
             record, result = engine.record(run), engine.result(run)
-            texts = {kind: render(kind, record, result) for kind in wanted(record, result)}
+            texts = {kind: render(kind, record, result, private=private) for kind in wanted(record, result)}
             if not texts:
                 return result
             saved = ev.Saved(files=_write(texts, result, _absolute(out)))
@@ -142,7 +142,7 @@ def _owed(kinds: Sequence[str], out: Path, record: Record, result: Result) -> li
     folder, since = _absolute(out), takewhile(_leaves_ending, reversed(record.events))
     files = [Path(file) for event in since if isinstance(event, ev.Saved) for file in event.files]
     done = {kind_of(file.name) for file in files if file.parent == folder}
-    return [kind for kind in kinds if kind not in done and (kind != "adr" or result.verdict)]
+    return [kind for kind in kinds if kind not in done and not unavailable(kind, result)]
 
 
 def conclude(engine: Engine, run: str, *, keep_deep: bool = False) -> Result:

@@ -27,7 +27,7 @@ class Sides(BaseModel):
     holds: bool
 
 
-def _download(text: str, name: str, media_type: str) -> Response:
+def _download(text: str | bytes, name: str, media_type: str) -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(name)}"
     return Response(text, media_type=media_type, headers={"Content-Disposition": disposition})
 
@@ -65,7 +65,7 @@ def compare(run: Run, body: bodies.WhatIf, service: TheService) -> Sides:
 @routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"text/*": {}}}})
 def download(run: Run, kind: reports.Kind, service: TheService) -> Response:
     record, result = service.engine.record(run), served_result(service, run)
-    media_type = "text/html" if kind == "html" else "text/markdown"
+    media_type = reports.KINDS[kind].media_type
     return _download(reports.render(kind, record, result), reports.filename(kind, result), media_type)
 
 
