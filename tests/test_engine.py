@@ -41,7 +41,7 @@ def essence(engine, run):
 
 def restored(events, name):
     engine, record = Engine(open_journal()), Record(name, events)
-    engine.journal.delete(name)
+    engine.journal.delete([name])
     engine.journal.create(summarise(record, plan(record)[0]), events)
     return engine, FakeRouter()
 

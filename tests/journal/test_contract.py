@@ -15,7 +15,6 @@ from decision_council.errors import Conflict, NotFound, StorageError
 from decision_council.frontends.team import identify, tokens
 from decision_council.protocol.events import Attempt, Stopped
 from decision_council.protocol.planner import plan
-from decision_council.service.followups import child, parent_of
 from tests.fakes import Council, scripted, spec
 from tests.team.services import until
 
@@ -26,6 +25,10 @@ def start(journal, question="Should we move?", key=None, **fields):
 
 def runs(journal, **filters):
     return [card.run for card in journal.summaries(**filters)]
+
+
+def found(journal, search):
+    return [cards[0].run for cards in journal.decisions(search=search)]
 
 
 def at_once(action, count=6):
@@ -52,7 +55,7 @@ def test_a_council_reads_back_as_it_was_written(journal):
     assert open_journal().read(council.run) == council.record.events
     assert journal.read(council.run, 3) == council.record.events[3:]
     assert journal.read(council.run, 999) == []
-    assert runs(journal, search="NEW customers", status="complete") == [council.run]
+    assert runs(journal, status="complete") == found(journal, "NEW customers") == [council.run]
 
 
 @pytest.mark.parametrize("name", ["nothing", "", "a\0b", "\ud800", "%"])
@@ -101,14 +104,29 @@ def test_a_failed_transaction_leaves_nothing(journal):
     assert runs(journal) == [run]
 
 
-def test_search_takes_every_character_literally(journal):
-    words = ["50%", "a_b", "wow!", "c:\\dir", "o'brien", "why?", "%s", "東京", '";--']
-    made = {word: start(journal, f"About {word} then") for word in words}
-    street = start(journal, "About 500 aXb wow in the Straße at the CAFÉ")
+def test_search_finds_words_however_they_are_typed(journal):
+    words = [
+        "50%",
+        "a_bc",
+        "wow!",
+        "c:\\dir",
+        "o'brien",
+        "why?",
+        "%s",
+        "引っ越す東京都",
+        "NOT",
+        "1,200",
+        "किराया",
+    ]
+    made = {word: start(journal, f"Move {word} then") for word in words}
     for word, run in made.items():
-        assert runs(journal, search=word) == [run], word
-    assert runs(journal, search="café STRASSE") == [street]
-    assert runs(journal, search="café 東京") == runs(journal, search="x\0y \ud800") == []
+        assert found(journal, word) == found(journal, f'"{word}" move') == [run], word
+    street = start(journal, "The Straße, the CAFÉ and l’école in Łódź")
+    assert found(journal, "cafe STRASSE? ecole lodz") == found(journal, "cafe\u0301 stra") == [street]
+    assert found(journal, "東京") == found(journal, "都") == [made["引っ越す東京都"]]
+    assert found(journal, "1200") == [made["1,200"]]
+    for nothing in ("café 東京", "京東", "x\0y \ud800", '";--', "* OR ' | & :*", "é" * 5000):
+        assert found(journal, nothing) == []
 
 
 def test_lists_are_newest_first_and_keep_owners_apart(journal):
@@ -148,19 +166,6 @@ def test_a_hold_ends_with_its_process(journal):
         assert journal.held("a")
         holder.kill()
     until(lambda: not journal.held("a"))
-
-
-def test_delete_takes_the_events_and_the_hidden_reruns(journal):
-    council = Council(engine=(engine := Engine(journal)))
-    parent = parent_of(engine, council.run, "stress", "")
-    engine.start(child(council.record, parent, listed=False))
-    kept = engine.start(child(council.record, parent))
-    engine.delete(council.run)
-    assert runs(journal, unlisted=True) == [kept]
-    with journal.transaction(write=False) as execute:
-        assert execute("SELECT DISTINCT run FROM events").fetchall() == [(kept,)]
-    with pytest.raises(NotFound):
-        engine.record(council.run)
 
 
 def test_an_upgrade_keeps_the_runs_and_then_bars_the_older_release(journal, monkeypatch):

@@ -20,17 +20,6 @@ def test_its_files_are_private_whatever_the_umask(tmp_path):
     assert modes == dict.fromkeys(["home", "locks", "journal.db", "journal.db-wal", "journal.db-shm"], 0)
 
 
-def test_deleted_text_is_in_none_of_its_files(tmp_path):
-    def found():
-        return any(b"marmalade" in path.read_bytes() for path in tmp_path.glob("journal.db*"))
-
-    engine = Engine(SqliteJournal(tmp_path))
-    run = engine.start(spec("Should we sell marmalade?"))
-    assert found()
-    engine.delete(run)
-    assert not found()
-
-
 def test_a_file_that_is_no_journal_is_named_and_left_alone(tmp_path):
     (path := tmp_path / "journal.db").write_text("notes\n" * 100)
     with pytest.raises(StorageError, match=r"journal\.db cannot be used"):

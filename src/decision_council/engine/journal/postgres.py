@@ -1,6 +1,7 @@
 """The journal in a database that many machines share."""
 
 import threading
+import time
 import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from decision_council.engine.journal.sql import Execute, Journal, digest
+from decision_council.engine.journal.sql import Execute, Journal, number_for
 from decision_council.engine.journal.summary import Summary
 from decision_council.errors import Conflict, InputError, StorageError
 
@@ -32,7 +33,13 @@ _TEAM_TABLES = (
     "CREATE TABLE IF NOT EXISTS team AS SELECT gen_random_uuid()::text AS id",
     """CREATE UNLOGGED TABLE IF NOT EXISTS drafts (run TEXT REFERENCES runs ON DELETE CASCADE, call TEXT,
        worker TEXT NOT NULL, text TEXT NOT NULL, seen TIMESTAMPTZ NOT NULL, PRIMARY KEY (run, call))""",
+    "ALTER TABLE drafts ALTER text SET STATISTICS 0",
 )
+_WITH_TEXT = ("drafts", "search", "runs", "events", "blobs")
+_PATIENCE_SECONDS = 10
+# Whether a transaction that began before the one given may still read rows that were deleted since.
+_STILL_VISIBLE = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
+    AND backend_type = 'client backend' AND greatest(age(backend_xmin), age(backend_xid)) >= age(%s::xid8::xid)"""
 
 
 def _parameters(url: str) -> dict[str, Any]:
@@ -49,7 +56,7 @@ def _parameters(url: str) -> dict[str, Any]:
 
 
 def _lock_id(name: str) -> int:
-    return int(digest(f"decision-council:{name}")[:15], 16)
+    return number_for(f"decision-council:{name}")
 
 
 def _close(*groups: deque[Connection]) -> None:
@@ -59,6 +66,22 @@ def _close(*groups: deque[Connection]) -> None:
 
 
 class PostgresJournal(Journal):
+    FORMAT_2 = (
+        "CREATE TABLE search (rowid BIGINT PRIMARY KEY, words TSVECTOR NOT NULL)",
+        "CREATE INDEX search_by_word ON search USING gin (words)",
+        # The planner's statistics keep samples of a column, which would outlast a deletion.
+        # Naming a column's type again drops those that it has.
+        "ALTER TABLE search ALTER words SET STATISTICS 0",
+        "ALTER TABLE blobs ALTER data SET STATISTICS 0",
+        "ALTER TABLE events ALTER body TYPE TEXT, ALTER body SET STATISTICS 0",
+        """ALTER TABLE runs ALTER summary TYPE TEXT, ALTER summary SET STATISTICS 0,
+           ALTER decision TYPE TEXT, ALTER indexed_digest TYPE TEXT""",
+        "DROP TABLE IF EXISTS drafts",  # made again on opening, with no samples
+    )
+    ADD_WORDS = "INSERT INTO search VALUES (?, array_to_tsvector(string_to_array(?, ' ')))"
+    MATCH = "words @@ ?::tsquery"
+    BEST_FIRST = "ts_rank(words, ?::tsquery) DESC"
+
     def __init__(self, url: str) -> None:
         self._parameters = _parameters(url)
         # Not psycopg's pool, which meets a dead server with a long wait and then hides the cause.
@@ -75,10 +98,12 @@ class PostgresJournal(Journal):
                     f"The Postgres database is encoded as {encoding}. Create it with ENCODING 'UTF8'."
                 )
             execute("SET LOCAL statement_timeout = 0")
+            execute("SET LOCAL idle_in_transaction_session_timeout = 0")
             self.lock(execute, "open")
             self.migrate(execute, "in Postgres")
-            for statement in _TEAM_TABLES:
-                execute(statement)
+            if None in execute("SELECT to_regclass('team')::text, to_regclass('drafts')::text").fetchone():
+                for statement in _TEAM_TABLES:
+                    execute(statement)
             self.id: str = execute("SELECT id FROM team").fetchone()[0]
 
     @contextmanager
@@ -128,6 +153,29 @@ class PostgresJournal(Journal):
 
     def lock(self, execute: Execute, name: str) -> None:
         execute("SELECT pg_advisory_xact_lock(?)", (_lock_id(name),))
+
+    def any_of(self, terms: Sequence[str]) -> str:
+        return " | ".join(f"'{term}':*" for term in terms)
+
+    def erase(self) -> None:
+        with self._errors(), self._connect() as connection:
+            (mark,) = connection.execute("SELECT pg_current_xact_id()::text").fetchall()[0]
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while connection.execute(_STILL_VISIBLE, (mark,)).fetchone():
+                if time.monotonic() > deadline:
+                    raise StorageError("A long transaction in Postgres, such as a backup, can still read it.")
+                time.sleep(0.05)
+            connection.execute(f"SET statement_timeout = 0; SET lock_timeout = '{_PATIENCE_SECONDS}s'")
+            for table in _WITH_TEXT:
+                file = f"SELECT pg_relation_filenode('{table}')"
+                before = connection.execute(file).fetchone()
+                # A plain VACUUM frees a row's space and leaves its bytes.
+                connection.execute(f"VACUUM FULL {table}")
+                if connection.execute(file).fetchone() == before:
+                    raise StorageError(f"Postgres lets only the owner of the table {table} rewrite it.")
+
+    def deleted(self, execute: Execute) -> None:
+        """Nothing is owed: every `erase` also removes what an earlier one could not."""
 
     def _session(self) -> Connection:
         """The connection that has the holds. If it was cut, a new one that has taken them again."""

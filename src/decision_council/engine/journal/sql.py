@@ -1,22 +1,40 @@
 """The journal's tables and queries, in SQL that SQLite and Postgres both speak."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
+from datetime import date, datetime
 from hashlib import sha256
-from typing import Any
+from typing import Any, ClassVar
 
+from pydantic import ValidationError
+
+from decision_council.engine.journal import search as fulltext
 from decision_council.engine.journal.summary import Summary
-from decision_council.errors import NotFound, StorageError
+from decision_council.errors import Conflict, Damaged, NotFound, StorageError
 from decision_council.protocol.base import Picture, Table
 from decision_council.protocol.events import Event, Started, load_event
 from decision_council.protocol.spec import Spec
 
 Execute = Callable[..., Any]
 """Takes SQL with `?` marks and a tuple of values, and returns a cursor."""
+Filter = tuple[str, Any]
+"""A condition with one mark, and its value. With None for a value it is left out."""
+
+RUN_ID_CHARS = 12
+_ALL = 2**31
+
+
+def _format_2(journal: "Journal", execute: Execute) -> None:
+    from decision_council.engine.journal import format_1  # needed once in a journal's life
+
+    for statement in journal.FORMAT_2:
+        execute(statement)
+    format_1.upgrade(journal, execute)
+
 
 # One entry a format version. Append to upgrade; never change an entry that has been released.
-MIGRATIONS: list[list[str]] = [
+MIGRATIONS: list[list[str | Callable[["Journal", Execute], None]]] = [
     [
         """CREATE TABLE runs (run TEXT PRIMARY KEY, created TEXT NOT NULL, owner TEXT NOT NULL,
            request_key TEXT, parent TEXT, listed INTEGER NOT NULL, status TEXT NOT NULL,
@@ -31,10 +49,23 @@ MIGRATIONS: list[list[str]] = [
            revoked TEXT)""",
     ],
     [
+        # Renamed and not dropped, which SQLite can do only from 3.35.
+        "ALTER TABLE runs RENAME COLUMN question TO decision",
+        "ALTER TABLE runs RENAME COLUMN ruling TO indexed_digest",
+        "UPDATE runs SET decision = run, indexed_digest = ''",
+        "ALTER TABLE runs ADD workspace TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE runs ADD first_due TEXT",
+        "ALTER TABLE runs ADD search_id BIGINT",
+        "CREATE INDEX runs_by_decision ON runs (decision, listed, owner, created)",
+        "CREATE INDEX runs_by_search_id ON runs (search_id, decision)",
         "CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BYTEA NOT NULL)",
         """CREATE TABLE run_blobs (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
            digest TEXT NOT NULL REFERENCES blobs, PRIMARY KEY (run, digest))""",
         "CREATE INDEX run_blobs_by_digest ON run_blobs (digest)",
+        """CREATE TABLE memories (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, source TEXT NOT NULL,
+           PRIMARY KEY (run, source))""",
+        "CREATE INDEX memories_by_source ON memories (source)",
+        _format_2,
     ],
 ]
 
@@ -48,17 +79,16 @@ def digest(text: str) -> str:
     return sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
-def _searchable(*texts: str | None) -> str:
-    return storable(" ".join(filter(None, texts)).casefold())
+def number_for(name: str) -> int:
+    """Fits a signed 64-bit integer."""
+    return int(digest(name)[:15], 16)
 
 
-def _ruling(summary: Summary) -> str:
-    outcome = (summary.outcome.chose, summary.outcome.note) if summary.outcome else ()
-    return _searchable(summary.choice, summary.bottom_line, *outcome)
-
-
-def _literal(text: str) -> str:
-    return _searchable(text).replace("!", "!!").replace("%", "!%").replace("_", "!_")
+def damaged(run: str, what: str) -> Damaged:
+    return Damaged(
+        f"Run {run} is damaged: {what} cannot be read. Other runs are not affected. "
+        f"Restore the journal from a backup, or remove the run with: council delete {run}"
+    )
 
 
 def blobs_of(spec: Spec) -> list[Table | Picture]:
@@ -66,8 +96,46 @@ def blobs_of(spec: Spec) -> list[Table | Picture]:
     return [blob for file in files for group in (file.tables, file.pictures) for blob in group]
 
 
+def _where(filters: Sequence[Filter]) -> tuple[str, list[Any]]:
+    used = [(clause, value) for clause, value in filters if value is not None]
+    return " AND ".join(clause for clause, _ in used), [value for _, value in used]
+
+
+def _first_due(summary: Summary) -> str | None:
+    """The earliest day of its open tripwires, or blank if one has none."""
+    closed = {number for number, event in summary.settled.items() if event.state != "open"}
+    days = [str(day or "") for number, day in enumerate(summary.days, 1) if number not in closed]
+    return min(days, default=None)
+
+
+def unreadable(run: str, decision: str, created: str, parent: str | None) -> Summary:
+    """The card of a run of which nothing else can be read."""
+    return Summary(
+        run=run,
+        decision=decision,
+        status="incomplete",
+        created=datetime.fromisoformat(created),
+        title="(damaged)",
+        question="",
+        parent=parent,
+        damaged=True,
+    )
+
+
 class Journal(ABC):
     """Append-only events, keyed by run and sequence so that racing writers cannot both append."""
+
+    FORMAT_2: ClassVar[tuple[str, ...]]
+    """What this database needs of its own, above all the table `search (rowid, words)`."""
+    ADD_WORDS: ClassVar[str]
+    MATCH: ClassVar[str]
+    """A condition on `search`, with a mark for what `any_of` gives."""
+    BEST_FIRST: ClassVar[str]
+    """An order for matches. Any mark in it takes the same value."""
+
+    @abstractmethod
+    def any_of(self, terms: Sequence[str]) -> str:
+        """A full-text query for words that start with any of these."""
 
     @abstractmethod
     def transaction(self, *, write: bool) -> AbstractContextManager[Execute]:
@@ -84,6 +152,10 @@ class Journal(ABC):
     def lock(self, execute: Execute, name: str) -> None:
         """Makes other writers that take the same name wait until this transaction ends."""
 
+    @abstractmethod
+    def erase(self) -> None:
+        """Removes deleted rows from the database's files, or raises StorageError."""
+
     def migrate(self, execute: Execute, where: str) -> None:
         """The caller keeps other processes out meanwhile."""
         execute("CREATE TABLE IF NOT EXISTS journal_format (version INTEGER PRIMARY KEY)")
@@ -93,9 +165,12 @@ class Journal(ABC):
                 f"The journal {where} has format {found}, and this release reads up to format "
                 f"{len(MIGRATIONS)}. Upgrade decision-council to open it."
             )
-        for version, statements in enumerate(MIGRATIONS[found:], found + 1):
-            for statement in statements:
-                execute(statement)
+        for version, steps in enumerate(MIGRATIONS[found:], found + 1):
+            for step in steps:
+                if isinstance(step, str):
+                    execute(step)
+                else:
+                    step(self, execute)
             execute("INSERT INTO journal_format VALUES (?)", (version,))
 
     def create(
@@ -108,33 +183,35 @@ class Journal(ABC):
     ) -> str:
         """Returns the run's id, which is an earlier run's if its owner has used `key` before.
 
-        Tables and pictures that come without their bytes must be in this journal already, or in `source`.
+        What it builds on must be in this journal, unless it is copied from `source`: its parent, the runs
+        that it remembers, and any table or picture that comes without its bytes.
         """
         assert isinstance(events[0], Started)
-        spec = events[0].spec
+        spec, run = events[0].spec, summary.run
         created = summary.created.isoformat(timespec="microseconds")
-        row = (
-            summary.run,
-            created,
-            spec.owner,
-            key,
-            summary.parent,
-            int(spec.listed),
-            _searchable(spec.question),
-        )
         with self.transaction(write=True) as execute:
-            if execute(
-                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, '', 0, '', '', ?) ON CONFLICT DO NOTHING", row
+            if not execute(
+                """INSERT INTO runs (run, created, owner, request_key, parent, listed, workspace, decision,
+                   status, length, summary, indexed_digest) VALUES (?, ?, ?, ?, ?, ?, ?, '', '', 0, '', '')
+                   ON CONFLICT DO NOTHING""",
+                (run, created, summary.owner, key, summary.parent, int(spec.listed), spec.workspace),
             ).rowcount:
-                self._append(execute, summary, 0, events)
-                for blob in blobs_of(spec):
-                    self._link(execute, summary.run, blob, source)
-                return summary.run
-            earlier = "SELECT run FROM runs WHERE run = ? OR (owner = ? AND request_key = ?)"
-            return str(execute(earlier, (summary.run, spec.owner, key)).fetchone()[0])
+                earlier = "SELECT run FROM runs WHERE run = ? OR (owner = ? AND request_key = ?)"
+                return str(execute(earlier, (run, summary.owner, key)).fetchone()[0])
+            self._append(execute, summary, 0, events)
+            needed = [] if source else [*filter(None, [summary.parent]), *summary.drew_on]
+            if needed or blobs_of(spec):
+                self.lock(execute, "deletion")
+            for other in needed:
+                if not execute("SELECT 1 FROM runs WHERE run = ?", (other,)).fetchone():
+                    raise Conflict(f"Run {other}, which this one would build on, has just been deleted.")
+            for other in set(summary.drew_on):
+                execute("INSERT INTO memories VALUES (?, ?)", (run, other))
+            for blob in blobs_of(spec):
+                self._link(execute, run, blob, source)
+        return run
 
     def _link(self, execute: Execute, run: str, blob: Table | Picture, source: "Journal | None") -> None:
-        self.lock(execute, "blobs")
         if not execute("SELECT 1 FROM blobs WHERE digest = ?", (blob.digest,)).fetchone():
             data = source.blob(blob.digest) if source else blob.data
             if not data:
@@ -142,76 +219,198 @@ class Journal(ABC):
             execute("INSERT INTO blobs VALUES (?, ?)", (blob.digest, data))
         execute("INSERT INTO run_blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (run, blob.digest))
 
+    def _rows(self, query: str, values: Sequence[Any]) -> list[Any]:
+        with self.transaction(write=False) as execute:
+            return list(execute(query, tuple(values)).fetchall())
+
     def blob(self, digest: str) -> bytes:
         """The bytes of a table or picture that some run has attached."""
-        with self.transaction(write=False) as execute:
-            row = execute("SELECT data FROM blobs WHERE digest = ?", (digest,)).fetchone()
-        if not row:
+        if not (rows := self._rows("SELECT data FROM blobs WHERE digest = ?", [digest])):
             raise NotFound("An attached table or picture is no longer in the journal.")
-        return bytes(row[0])
+        return bytes(rows[0][0])
 
     def keyed(self, owner: str, key: str) -> str | None:
         """The run that was created with this key."""
-        with self.transaction(write=False) as execute:
-            row = execute("SELECT run FROM runs WHERE owner = ? AND request_key = ?", (owner, key)).fetchone()
-        return str(row[0]) if row else None
+        rows = self._rows("SELECT run FROM runs WHERE owner = ? AND request_key = ?", [owner, key])
+        return str(rows[0][0]) if rows else None
 
-    def append(self, summary: Summary, at: int, events: Sequence[Event]) -> bool:
-        """False when the run no longer has exactly `at` events: someone else wrote first."""
+    def append(
+        self, summary: Summary, at: int, events: Sequence[Event], rewritten: Mapping[int, Event] | None = None
+    ) -> bool:
+        """False when the run no longer has exactly `at` events: someone else wrote first.
+
+        Earlier events are `rewritten`, by their place, only to take a deleted decision's text out of them.
+        """
         with self.transaction(write=True) as execute:
-            return self._append(execute, summary, at, events)
+            if not self._append(execute, summary, at, events):
+                return False
+            for seq, event in (rewritten or {}).items():
+                values = (event.model_dump_json(), summary.run, seq)
+                execute("UPDATE events SET body = ? WHERE run = ? AND seq = ?", values)
+            return True
 
     def _append(self, execute: Execute, summary: Summary, at: int, events: Sequence[Event]) -> bool:
-        won = execute(
-            "UPDATE runs SET length = ?, status = ?, summary = ?, ruling = ? WHERE run = ? AND length = ?",
-            (at + len(events), summary.status, summary.model_dump_json(), _ruling(summary), summary.run, at),
-        ).rowcount
-        for seq, event in enumerate(events if won else (), at):
+        values = (at + len(events), summary.run, at)
+        if not execute("UPDATE runs SET length = ? WHERE run = ? AND length = ?", values).rowcount:
+            return False
+        for seq, event in enumerate(events, at):
             execute("INSERT INTO events VALUES (?, ?, ?)", (summary.run, seq, event.model_dump_json()))
-        return bool(won)
+        self.file(execute, summary)
+        return True
+
+    def file(self, execute: Execute, card: Summary) -> None:
+        """Stores a run's card, and indexes its text if that has changed."""
+        indexed, search_id = digest(card.text), number_for(card.run)
+        before, owner = execute(
+            "SELECT indexed_digest, owner FROM runs WHERE run = ?", (card.run,)
+        ).fetchone()
+        if owner != card.owner:
+            # The key was the last owner's, and the new one may have used the same.
+            execute("UPDATE runs SET owner = ?, request_key = NULL WHERE run = ?", (card.owner, card.run))
+        stored = card.model_dump_json()
+        execute(
+            """UPDATE runs SET status = ?, summary = ?, decision = ?, first_due = ?, indexed_digest = ?,
+               search_id = ? WHERE run = ?""",
+            (card.status, stored, card.decision, _first_due(card), indexed, search_id, card.run),
+        )
+        if before != indexed:
+            execute("DELETE FROM search WHERE rowid = ?", (search_id,))
+            execute(self.ADD_WORDS, (search_id, fulltext.indexed(card.text)))
 
     def read(self, run: str, start: int = 0) -> list[Event]:
         run = storable(run)
-        with self.transaction(write=False) as execute:
-            rows = execute(
-                "SELECT body FROM events WHERE run = ? AND seq >= ? ORDER BY seq", (run, start)
-            ).fetchall()
-            if not rows and not execute("SELECT 1 FROM runs WHERE run = ?", (run,)).fetchone():
-                raise NotFound(f"There is no run {run}.")
-        return [load_event(body) for (body,) in rows]
+        rows = self._rows(
+            """SELECT length, seq, body FROM runs LEFT JOIN events ON events.run = runs.run AND seq >= ?
+               WHERE runs.run = ? ORDER BY seq""",
+            [start, run],
+        )
+        if not rows:
+            raise NotFound(f"There is no run {run}.")
+        bodies = {seq: body for _, seq, body in rows}
+        events = []
+        for seq in range(start, rows[0][0]):
+            try:
+                events.append(load_event(bodies.get(seq, "")))
+            except ValidationError:
+                raise damaged(run, f"its event {seq}") from None
+        return events
+
+    def _cards(self, rest: str, values: Sequence[Any]) -> list[Summary]:
+        cards = []
+        query = f"SELECT summary, runs.run, runs.decision, created, parent FROM runs {rest}"
+        for stored, *columns in self._rows(query, values):
+            try:
+                cards.append(Summary.model_validate_json(stored))
+            except ValidationError:
+                cards.append(unreadable(*columns))
+        return cards
+
+    def _matching(self, search: str) -> list[Filter]:
+        found = f"SELECT decision FROM runs WHERE search_id IN (SELECT rowid FROM search WHERE {self.MATCH})"
+        terms = fulltext.terms(search)
+        if search.strip() and not terms:
+            return [("0 = ?", 1)]
+        return [(f"decision IN ({found})", self.any_of([term])) for term in terms]
 
     def summaries(
         self,
         *,
         owner: str | None = None,
-        search: str = "",
         prefix: str = "",
         status: str | None = None,
+        parent: str | None = None,
         limit: int | None = None,
         unlisted: bool = False,
     ) -> list[Summary]:
-        """Newest first. Every word of `search` must stand in the question, the ruling or the outcome."""
-        filters = [
-            ("listed >= ?", int(not unlisted)),
-            ("owner = ?", owner),
-            ("status = ?", status),
-            ("run LIKE ? ESCAPE '!'", f"{_literal(prefix)}%" if prefix else None),
-            *(
-                ("question || ' ' || ruling LIKE ? ESCAPE '!'", f"%{_literal(word[:200])}%")
-                for word in search.split()[:20]
-            ),
-        ]
-        used = [(clause, value) for clause, value in filters if value is not None]
-        query = (
-            f"SELECT summary FROM runs WHERE {' AND '.join(c for c, _ in used)} ORDER BY created DESC LIMIT ?"
+        """Runs, newest first."""
+        prefix = storable(prefix).lower()
+        where, values = _where(
+            [
+                ("listed >= ?", int(not unlisted)),
+                ("owner = ?", owner),
+                ("status = ?", status),
+                ("parent = ?", parent),
+                (
+                    "run = ?" if len(prefix) == RUN_ID_CHARS else f"substr(run, 1, {len(prefix)}) = ?",
+                    prefix or None,
+                ),
+            ]
         )
-        with self.transaction(write=False) as execute:
-            rows = execute(query, (*(value for _, value in used), min(limit or 2**31, 2**31))).fetchall()
-        return [Summary.model_validate_json(summary) for (summary,) in rows]
+        return self._cards(
+            f"WHERE {where} ORDER BY created DESC LIMIT ?", [*values, min(limit or _ALL, _ALL)]
+        )
 
-    def delete(self, run: str) -> None:
-        """With its stress reruns, which hold the same private text and appear in no list."""
+    def decisions(
+        self,
+        *,
+        owner: str | None = None,
+        search: str = "",
+        due_by: date | None = None,
+        limit: int | None = None,
+    ) -> list[list[Summary]]:
+        """The cards of each decision, oldest first. The decision with the newest run leads.
+
+        Each word of `search` must start a word in one of its runs. `due_by` keeps those in which some
+        verdict, current or not, has a tripwire that it has not settled, undated or due by then.
+        """
+        where, values = _where(
+            [
+                ("listed = ?", 1),
+                ("owner = ?", owner),
+                ("decision IN (SELECT decision FROM runs WHERE first_due <= ?)", due_by and str(due_by)),
+                *self._matching(search),
+            ]
+        )
+        chosen = f"""SELECT decision, MAX(created) AS newest FROM runs WHERE {where}
+            GROUP BY decision ORDER BY newest DESC LIMIT ?"""
+        found: dict[str, list[Summary]] = {}
+        for card in self._cards(
+            f"JOIN ({chosen}) AS chosen ON chosen.decision = runs.decision ORDER BY newest DESC, created",
+            [*values, min(limit or _ALL, _ALL)],
+        ):
+            found.setdefault(card.decision, []).append(card)
+        return list(found.values())
+
+    def decision(self, run: str) -> list[Summary]:
+        """The cards of the decision that a run belongs to, oldest first."""
+        own = "SELECT decision FROM runs WHERE run = ?"
+        if not (cards := self._cards(f"WHERE decision = ({own}) ORDER BY created", [storable(run)])):
+            raise NotFound(f"There is no run {storable(run)}.")
+        return cards
+
+    def digs(self, decision: str) -> list[Summary]:
+        """The narrower questions asked of any of its verdicts, oldest first."""
+        parents = "SELECT run FROM runs WHERE decision = ?"
+        cards = self._cards(f"WHERE parent IN ({parents}) AND listed = 1 ORDER BY created", [decision])
+        return [card for card in cards if card.follow_up == "dig"]
+
+    def drawing_on(self, run: str) -> list[Summary]:
+        """The runs whose framer was given this run's verdict, oldest first."""
+        cards = self._cards(
+            "WHERE run IN (SELECT run FROM memories WHERE source = ?) ORDER BY created", [run]
+        )
+        return [card for card in cards if card.damaged or run in card.drew_on]
+
+    def resembling(self, terms: Sequence[str], owner: str, workspace: str, limit: int) -> list[str]:
+        """Runs with the most telling of these words, best first."""
+        query = f"""SELECT run FROM search CROSS JOIN runs WHERE search_id = search.rowid AND owner = ?
+            AND workspace = ? AND listed = 1 AND {self.MATCH} ORDER BY {self.BEST_FIRST} LIMIT {limit}"""
+        marks = 1 + self.BEST_FIRST.count("?")
+        return [run for (run,) in self._rows(query, [owner, workspace, *[self.any_of(terms)] * marks])]
+
+    def delete(self, runs: Collection[str]) -> None:
+        """All of them or none, with the tables and pictures that only they had. `erase` must follow."""
         with self.transaction(write=True) as execute:
-            execute("DELETE FROM runs WHERE run = ? OR (parent = ? AND listed = 0)", (run, run))
-            self.lock(execute, "blobs")
+            self.lock(execute, "deletion")
+            for run in runs:
+                execute("DELETE FROM runs WHERE run = ?", (run,))
+                execute("DELETE FROM search WHERE rowid = ?", (number_for(run),))
+            for run in runs:
+                if late := execute("SELECT run FROM runs WHERE parent = ?", (run,)).fetchone():
+                    raise Conflict(f"Run {run} has a follow-up, {late[0]}. Nothing was deleted.")
             execute("DELETE FROM blobs WHERE digest NOT IN (SELECT digest FROM run_blobs)")
+            self.deleted(execute)
+
+    @abstractmethod
+    def deleted(self, execute: Execute) -> None:
+        """Called as a deletion's transaction ends."""

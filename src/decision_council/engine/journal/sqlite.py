@@ -2,8 +2,8 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -13,6 +13,11 @@ from decision_council.errors import Conflict, StorageError
 
 
 class SqliteJournal(Journal):
+    FORMAT_2 = ("CREATE VIRTUAL TABLE search USING fts5(words, tokenize = 'ascii')",)
+    ADD_WORDS = "INSERT INTO search (rowid, words) VALUES (?, ?)"
+    MATCH = "search MATCH ?"
+    BEST_FIRST = "rank"
+
     def __init__(self, folder: Path) -> None:
         self.path = folder / "journal.db"
         self._turn = threading.Lock()
@@ -25,6 +30,8 @@ class SqliteJournal(Journal):
                 self._db = sqlite3.connect(
                     self.path, timeout=30, isolation_level=None, check_same_thread=False
                 )
+                # Bytes that are no text then damage one run, and not every query that meets them.
+                self._db.text_factory = lambda data: data.decode(errors="replace")
                 for pragma in (
                     "journal_mode = WAL",
                     "synchronous = NORMAL",
@@ -34,6 +41,10 @@ class SqliteJournal(Journal):
                     self._db.execute(f"PRAGMA {pragma}")
                 with self.transaction(write=True) as execute:
                     self.migrate(execute, str(self.path))
+                    unerased = execute("PRAGMA user_version").fetchone()[0]
+                if unerased:
+                    with suppress(StorageError):
+                        self.erase()
 
     def __del__(self) -> None:
         if hasattr(self, "_db"):
@@ -55,11 +66,22 @@ class SqliteJournal(Journal):
     def lock(self, execute: Execute, name: str) -> None:
         """SQLite has one writer at a time."""
 
-    def delete(self, run: str) -> None:
-        super().delete(run)
-        # Otherwise the deleted text would linger in the write-ahead log.
+    def any_of(self, terms: Sequence[str]) -> str:
+        return " OR ".join(f'"{term}"*' for term in terms)
+
+    def deleted(self, execute: Execute) -> None:
+        # The index only marks a word as deleted, until it is merged.
+        execute("INSERT INTO search (search) VALUES ('optimize')")
+        # If this process ends before it has erased them, the next to open the journal does.
+        execute("PRAGMA user_version = 1")
+
+    def erase(self) -> None:
         with self._turn, self._errors():
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # `secure_delete` misses the copies that rows leave when they move between pages.
+            self._db.execute("VACUUM")
+            if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise StorageError(f"Another program is reading {self.path}.")
+            self._db.execute("PRAGMA user_version = 0")
 
     def _file_lock(self, name: str) -> BaseFileLock:
         return FileLock(self.path.with_name("locks") / name, thread_local=False)

@@ -23,11 +23,12 @@ COMMANDS = {
         ("replace", "continuing", "Redo one call, and the rounds that came after it."),
     ],
     "Look back": [
-        ("list", "history", "List or search past runs, newest first."),
+        ("list", "history", "List or search past decisions, newest first."),
         ("show", "history", "Show a run's verdict."),
         ("export", "history", "Write a run's files."),
         ("delete", "history", "Remove a run for good."),
         ("due", "decisions", "List the tripwires whose date has come."),
+        ("tripwire", "decisions", "Settle one tripwire, or open it again."),
         ("outcome", "decisions", "Record what you chose and how it went."),
         ("track-record", "decisions", "Show how often verdicts held, at each confidence level."),
     ],

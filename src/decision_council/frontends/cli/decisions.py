@@ -1,10 +1,11 @@
-"""The decision journal: `due`, `outcome` and `track-record`."""
+"""The decision journal: `due`, `tripwire`, `outcome` and `track-record`."""
 
+import shlex
 import sys
 import textwrap
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,21 +14,18 @@ from decision_council.frontends.cli import options as o
 from decision_council.frontends.cli import output
 from decision_council.frontends.cli.output import notice
 from decision_council.protocol.text import visible
-
-if TYPE_CHECKING:
-    from decision_council.service.decisions import Reminder
+from decision_council.service import decisions
+from decision_council.service.decisions import outcomes
 
 commands = typer.Typer()
 _MOST_ON_SCREEN = 200
 
 
-def _write_calendar(path: Path, reminders: "list[Reminder]") -> None:
-    from decision_council.service.decisions import calendar
-
+def _write_calendar(path: Path, reminders: list[decisions.Reminder]) -> None:
     if not (dated := sum(each.day is not None for each in reminders)):
         notice("No calendar was written: no open tripwire has a date.")
         return
-    data = calendar(reminders).encode()
+    data = decisions.calendar(reminders).encode()
     try:
         with path.open("xb") as file:
             file.write(data)
@@ -35,13 +33,13 @@ def _write_calendar(path: Path, reminders: "list[Reminder]") -> None:
         raise InputError(f"{path} exists already. Delete it, or name another file.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-    left_out = f" Left out for want of a date: {len(reminders) - dated}." * (len(reminders) > dated)
-    notice(f"Saved {path} with {dated} tripwire{'s' * (dated > 1)}.{left_out}")
+    left_out = f" Left out for want of a date: {len(reminders) - dated}." if len(reminders) > dated else ""
+    notice(f"Saved {path} with {dated} {'tripwire' if dated == 1 else 'tripwires'}.{left_out}")
 
 
-def _opening(question: str) -> str:
-    lines = textwrap.wrap(question, 50) or [""]
-    return lines[0] + "…" * (len(lines) > 1)
+def _opening(title: str) -> str:
+    lines = textwrap.wrap(title, 50) or [""]
+    return f"{lines[0]}…" if len(lines) > 1 else lines[0]
 
 
 @commands.command()
@@ -53,8 +51,6 @@ def due(
     as_json: o.Json = False,
 ) -> None:
     """List the tripwires whose date has come."""
-    from decision_council.service import decisions
-
     every = decisions.due(output.open_engine(), date.today(), upcoming=True)
     if calendar:
         _write_calendar(calendar.expanduser(), every)
@@ -66,20 +62,57 @@ def due(
         rows = [
             [
                 each.run,
+                str(each.number),
                 str(each.day or f"“{each.date[:40]}”"),
                 each.state,
-                f"{each.signal} → {each.action} ({_opening(each.question)})",
+                f"{each.signal} → {each.action} ({_opening(each.title)})",
             ]
             for each in shown[: _MOST_ON_SCREEN if sys.stdout.isatty() else None]
         ]
-        output.print_table(["Run", "Date", "State", "Tripwire"], rows)
+        output.print_table(["Run", "No.", "Date", "State", "Tripwire"], rows)
         if len(shown) > len(rows):
             notice(f"{len(shown) - len(rows):,} more are not shown. A pipe or --json gets them all.")
-        notice("Once you have looked, record it with: council outcome RUN")
+        notice("Once you have looked, settle it with: council tripwire RUN N --clear (or --fired)")
     else:
         notice("No tripwire is due.")
     if later := [each.day for each in every if each.state == "upcoming" and not upcoming]:
         notice(f"{len(later)} to come, the first on {later[0]}. --upcoming lists them.")
+
+
+@commands.command()
+def tripwire(
+    run: o.Run,
+    number: Annotated[int, typer.Argument(metavar="N", help="Its place in the verdict, from 1.")],
+    clear: Annotated[bool, typer.Option("--clear", help="You looked, and it has not happened.")] = False,
+    fired: Annotated[bool, typer.Option("--fired", help="It has happened.")] = False,
+    reopen: Annotated[bool, typer.Option("--open", help="Undo either of those.")] = False,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="What you saw.")] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Settle one tripwire, or open it again."""
+    states = [state for state, given in (("clear", clear), ("fired", fired), ("open", reopen)) if given]
+    if len(states) != 1:
+        raise InputError("Give one of --clear, --fired and --open.")
+    engine = output.open_engine()
+    settled = decisions.settle_tripwire(engine, engine.find(run), number, states[0], note)
+    if as_json:
+        output.print_json(settled)
+        return
+    said = {"clear": "is clear", "fired": "has fired", "open": "is open"}[states[0]]
+    output.print_prose(f"Tripwire {number} {said}: {settled.signal}")
+    if settled.update:
+        output.print_prose(f"The verdict said to do this: {settled.action}")
+        notice(
+            f"To have the chair rule again: council followup {settled.run} --update {shlex.quote(settled.update)}"
+        )
+
+
+def _ask_choice(decision: decisions.Decision) -> str | None:
+    notice(decision.title)
+    for number, option in enumerate(decision.options, 1):
+        notice(f"  {number}. {option}" + (" (the verdict)" if option == decision.choice else ""))
+    kept = f" [{decision.outcome.chose}]" if decision.outcome else ""
+    return output.prompt(f"What did you choose? A number, or your own words{kept}:") or None
 
 
 def _ask(question: str, answers: tuple[str, ...], default: str | None = None) -> str:
@@ -104,45 +137,45 @@ def outcome(
         bool | None,
         typer.Option("--followed/--not-followed", help="Needed only when what you did is no listed option."),
     ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the outcome away.")] = False,
     as_json: o.Json = False,
 ) -> None:
     """Record what you chose and how it went. Run it again to update or correct that."""
-    from decision_council.service.decisions import outcomes
-
     engine = output.open_engine()
     run = engine.find(run)
-    (options, advised), earlier = outcomes.offered(engine, run), engine.record(run).outcome
-    asking = output.interactive() and (chose, went, note, followed) == (None,) * 4
-    if chose is None and output.interactive() and (asking or not earlier):
-        notice(engine.record(run).spec.question[:300])
-        for number, option in enumerate(options, 1):
-            notice(f"  {number}. {option}" + " (the verdict)" * (option == advised))
-        kept = f" [{earlier.chose}]" if earlier else ""
-        chose = output.prompt(f"What did you choose? A number, or your own words{kept}:") or None
-    elif chose is None and (went, note, followed) == (None,) * 3:
+    nothing_given = (chose, went, note, followed) == (None,) * 4
+    if remove:
+        if not nothing_given:
+            raise InputError("--remove takes no other part of an outcome. Nothing was changed.")
+        decisions.remove_outcome(engine, run)
+        if as_json:
+            output.print_json({"run": run, "removed": True})
+        else:
+            print("The decision now has no outcome.")
+        return
+    outcomes.offered(engine, run)  # refuses a run with no verdict before anything is asked
+    decision = decisions.decision(engine, run)
+    earlier = decision.outcome
+    if chose is None and output.interactive() and (nothing_given or not earlier):
+        chose = _ask_choice(decision)
+    elif nothing_given:
         raise InputError("Say what you chose with --chose, or how it went with --went.")
-    if chose is None:
-        if not earlier:
-            raise InputError("Say what you chose, with --chose. Nothing was recorded.")
-        chose, followed = earlier.chose, earlier.followed if followed is None else followed
+    if chose is None and not earlier:
+        raise InputError("Say what you chose, with --chose. Nothing was recorded.")
     try:
-        outcomes.settle(chose, options, advised, followed)
+        outcomes.choice(engine, run, chose, followed, earlier)
     except outcomes.Unmatched as unclear:
         if not output.interactive():
             raise InputError(f"{unclear} (--followed or --not-followed)") from None
         followed = _ask("Did that follow the verdict? [y/n]", ("yes", "no")) == "yes"
-    if went is None:
+    if nothing_given:
         went = (earlier and earlier.went) or "unknown"
-    if asking:
-        went = _ask(
-            f"How did it go: well, mixed, badly or unknown? [{went}]", (*outcomes.RESULTS, "unknown"), went
-        )
+        answers = (*outcomes.RESULTS, "unknown")
+        went = _ask(f"How did it go: well, mixed, badly or unknown? [{went}]", answers, went)
         note = output.prompt("A note, if you like:") or None
-    if note is None and earlier:
-        note = earlier.note
-    recorded = outcomes.record_outcome(engine, run, chose, went, note, followed)
+    recorded = decisions.record_outcome(engine, run, chose, went, note, followed, revision=decision.revision)
     if as_json:
-        output.print_json({"run": run, **recorded.model_dump(exclude={"type"})})
+        output.print_json(recorded.model_dump(exclude={"type"}))
         return
     how = {"well": "It went well", "mixed": "The result was mixed", "badly": "It went badly"}
     way = "as the verdict advised" if recorded.followed else "against the verdict"
@@ -152,8 +185,6 @@ def outcome(
 @commands.command("track-record")
 def track_record(as_json: o.Json = False) -> None:
     """Show how often verdicts held, at each confidence level."""
-    from decision_council.service import decisions
-
     record = decisions.track_record(output.open_engine())
     if as_json:
         output.print_json(record)
@@ -173,5 +204,9 @@ def track_record(as_json: o.Json = False) -> None:
         print()
         output.print_table(["Confidence", "Well", "Mixed", "Badly", "Held"], rows)
     print(f"\nNot counted: {record.not_followed} not followed, {record.no_result} with no result yet.")
+    if record.decisions:
+        notice(
+            "See the decisions in a count with: council list --group high-well (or not-followed, no-result)"
+        )
     if record.no_result:
         notice("Record a result with: council outcome RUN")

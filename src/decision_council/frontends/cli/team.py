@@ -1,5 +1,6 @@
 """Commands for whoever runs a team's deployment: `worker`, `token` and `import`."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -53,12 +54,37 @@ def issue(
     """Make a token and print it, this once."""
     from decision_council.frontends.team import tokens
 
-    made, secret = tokens.issue(output.open_engine().journal, person)
+    journal = output.open_engine().journal
+    made, secret = tokens.issue(journal, person)
+    if unowned := len(journal.decisions(owner="")):
+        output.notice(
+            f"Decisions that have no owner, and that no personal token opens: {unowned}. "
+            f"Give them to this person with: council token claim {shlex.quote(made.owner)}"
+        )
     if as_json:
         output.print_json(asdict(made) | {"token": secret})
     else:
         output.notice(f"Token {made.id} for {made.owner}. It cannot be shown again.")
         print(secret)
+
+
+@token.command()
+def claim(
+    person: Annotated[str, typer.Argument(help="As named when their token was issued.")],
+    as_json: o.Json = False,
+) -> None:
+    """Give a person the runs that have no owner, such as those from before the first token."""
+    from decision_council.frontends.team import tokens
+    from decision_council.service import decisions
+
+    engine, owner = output.open_engine(), tokens.person(person)
+    if not any(each.owner == owner for each in tokens.listed(engine.journal)):
+        raise InputError(f"No token has been issued to {owner!r}. `council token list` shows the owners.")
+    claimed = decisions.claim(engine, owner)
+    if as_json:
+        output.print_json({"owner": owner, "claimed": claimed})
+    else:
+        output.notice(f"Runs given to {owner}: {len(claimed)}.")
 
 
 @token.command("list")
@@ -100,10 +126,12 @@ def import_journal(
     folder = folder.parent if folder.name == "journal.db" else folder
     if not (folder / "journal.db").is_file():
         raise InputError(f"There is no journal.db in {folder}.")
-    copied, present = copy_runs(
+    copied, present, damaged = copy_runs(
         SqliteJournal(folder), target, None if owner is None else tokens.person(owner)
     )
     if as_json:
-        output.print_json({"imported": copied, "already_there": present})
+        output.print_json({"imported": copied, "already_there": present, "damaged": damaged})
     else:
         output.notice(f"Runs imported: {len(copied)}. Already there, and left as they are: {len(present)}.")
+        if damaged:
+            output.notice(f"Damaged, and left out: {', '.join(damaged)}.")

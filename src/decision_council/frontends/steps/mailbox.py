@@ -87,12 +87,14 @@ class Mailbox:
         self.engine, self.run = engine, run
         pointer = paths.run_folder(run) / "packets-folder"
         with _named(pointer):
+            # Every folder that it has used, so that deleting the run finds them all.
+            moves = pointer.read_text("utf-8").splitlines() if pointer.exists() else []
             if place:
                 check_folder(place)
                 check_folder(pointer.parent)
-                _write(pointer, str(place.absolute() / f"council-{run}"))
-            moved = pointer.exists()
-            self.folder = Path(pointer.read_text("utf-8")) if moved else pointer.with_name("packets")
+                moves.append(str(place.absolute() / f"council-{run}"))
+                _write(pointer, "\n".join(moves))
+            self.folder = Path(moves[-1]) if moves else pointer.with_name("packets")
 
     def _files(self, call: str) -> tuple[Path, Path]:
         return self.folder / f"{call}.md", self.folder / f"{call}.reply.json"

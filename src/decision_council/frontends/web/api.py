@@ -16,7 +16,7 @@ from decision_council.frontends.web.scope import Key, Owner, Run, TheScheduler, 
 from decision_council.inputs import files, intake
 from decision_council.models.names import vendor
 from decision_council.protocol.base import Status
-from decision_council.service import costs, requests
+from decision_council.service import costs, decisions, requests
 from decision_council.service.core import Proposal, Service
 from decision_council.service.scheduler import Scheduler
 
@@ -130,7 +130,7 @@ def delete_run(run: Run, scheduler: TheScheduler, owner: Owner) -> None:
     """Removes a run for good."""
     if run in scheduler.under_way(owner):
         raise Conflict(f"Run {run} is under way. Cancel it first.")
-    scheduler.engine.delete(run)
+    decisions.delete(scheduler.engine, run)
 
 
 @routes.get(

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from decision_council.engine import Engine, now
+from decision_council.engine.journal.summary import current
 from decision_council.errors import Conflict, InputError
 from decision_council.inputs.intake import checked_text
 from decision_council.protocol import briefing
 from decision_council.protocol.base import OTHER
-from decision_council.protocol.events import Outcome
+from decision_council.protocol.events import Outcome, OutcomeRemoved
+from decision_council.protocol.record import Record
 
 RESULTS = ("well", "mixed", "badly")
 _NEGATIONS = {"no", "not", "never", "dont", "without", "stop", "neither", "nor", "against"}
@@ -39,10 +42,11 @@ def _meant(chose: str, options: Sequence[str]) -> list[str]:
 
 def offered(engine: Engine, run: str) -> tuple[list[str], str]:
     """The run's named options, and the verdict's choice."""
-    result = engine.result(run)
-    if result.verdict is None:
-        raise Conflict(f"Run {run} has no verdict (it is {result.status}), so it can have no outcome.")
-    return briefing.brief(engine.record(run)).options[:-1], result.verdict.choice
+    record = engine.record(run)
+    if not (record.closed and record.closed.verdict):
+        status = engine.result(run).status
+        raise Conflict(f"Run {run} has no verdict (it is {status}), so it can have no outcome.")
+    return briefing.brief(record).options[:-1], record.closed.verdict.choice
 
 
 def settle(chose: str, options: Sequence[str], advised: str, followed: bool | None) -> tuple[str, bool]:
@@ -61,22 +65,100 @@ def settle(chose: str, options: Sequence[str], advised: str, followed: bool | No
     )
 
 
-def record_outcome(
-    engine: Engine, run: str, chose: str, went: str | None, note: str | None, followed: bool | None = None
-) -> Outcome:
-    """Takes the place of any earlier outcome. `went` is None, or "unknown", until the result is known."""
-    went = (went or "unknown").strip().casefold()
+def _verdict_for(engine: Engine, run: str, chose: str) -> str:
+    """An earlier verdict counts only when it is named and its advice was taken."""
+    options, advised = offered(engine, run)
+    newer = engine.card(run).superseded_by
+    return newer if newer and _meant(chose, options) != [advised] else run
+
+
+def _unchanged_since(record: Record, revision: int | None) -> None:
+    if revision not in (None, sum(isinstance(event, Outcome | OutcomeRemoved) for event in record.events)):
+        raise Conflict(
+            "The outcome has been changed elsewhere since you opened it. Nothing was saved: look at it again."
+        )
+
+
+def _went(text: str) -> str | None:
+    went = text.strip().casefold() or "unknown"
     if went not in (*RESULTS, "unknown"):
         raise InputError(f"How it went must be well, mixed, badly or unknown, not {went[:100]!r}.")
-    chose, followed = settle(checked_text(chose, "choice"), *offered(engine, run), followed)
-    outcome = Outcome.model_validate(
-        {
-            "at": now(),
-            "chose": chose,
-            "followed": followed,
-            "went": went if went in RESULTS else None,
-            "note": checked_text(note, "note") if note and note.strip() else None,
-        }
-    )
-    engine.change(run, lambda _: [outcome])
-    return outcome
+    return went if went in RESULTS else None
+
+
+def choice(
+    engine: Engine, run: str, chose: str | None, followed: bool | None, earlier: Outcome | None
+) -> dict[str, Any]:
+    """The same choice stays judged as it was. Another is judged afresh."""
+    if chose is None:
+        if not earlier:
+            raise InputError("Say what you chose. Nothing was recorded.")
+        chose = earlier.chose
+    chose = checked_text(chose, "choice")
+    if earlier and (chose == earlier.chose or _meant(chose, offered(engine, run)[0]) == [earlier.chose]):
+        followed = earlier.followed if followed is None else followed
+        return {"chose": earlier.chose, "followed": followed, "run": earlier.run}
+    verdict = _verdict_for(engine, run, chose)
+    chose, followed = settle(chose, *offered(engine, verdict), followed)
+    return {"chose": chose, "followed": followed, "run": verdict}
+
+
+def record_outcome(
+    engine: Engine,
+    run: str,
+    chose: str | None = None,
+    went: str | None = None,
+    note: str | None = None,
+    followed: bool | None = None,
+    *,
+    revision: int | None = None,
+) -> Outcome:
+    """Records or corrects the outcome of a run's decision. What is left out keeps its value.
+
+    `went` "unknown" and a blank `note` clear those. `revision` is the decision's as the user last saw it.
+    """
+    given: dict[str, Any] = {}
+    if went is not None:
+        given["went"] = _went(went)
+    if note is not None:
+        given["note"] = checked_text(note, "note") if note.strip() else None
+
+    def decide(first: Record) -> list[Outcome]:
+        _unchanged_since(first, revision)
+        earlier = first.outcome
+        kept = earlier.model_dump() if earlier else {"went": None}
+        fields = kept | given | choice(engine, run, chose, followed, earlier)
+        return [] if fields == kept else [Outcome.model_validate(fields | {"at": now()})]
+
+    recorded = engine.change(engine.card(run).decision, decide).outcome
+    assert recorded
+    return recorded
+
+
+def remove_outcome(engine: Engine, run: str, *, revision: int | None = None) -> None:
+    """The decision then has none. Its history still shows what was recorded."""
+
+    def decide(first: Record) -> list[OutcomeRemoved]:
+        _unchanged_since(first, revision)
+        return [OutcomeRemoved(at=now())] if first.outcome else []
+
+    engine.change(engine.card(run).decision, decide)
+
+
+def judge_again(engine: Engine, decision: str, advised_before: str | None) -> None:
+    """After the verdict that an outcome referred to was deleted, refers it to the one that now stands."""
+    cards = engine.journal.decision(decision)
+    if not (standing := current(cards)):
+        return
+    options, advised = offered(engine, standing.run)
+
+    def decide(first: Record) -> list[Outcome]:
+        earlier = first.outcome
+        if not earlier or any(card.run == earlier.run for card in cards):
+            return []
+        followed = earlier.followed
+        if advised != advised_before:
+            followed = earlier.chose == advised and advised in options
+        return [earlier.model_copy(update={"at": now(), "run": standing.run, "followed": followed})]
+
+    engine.change(decision, decide)

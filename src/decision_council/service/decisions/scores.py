@@ -1,15 +1,19 @@
 """How often verdicts held, at each confidence level."""
 
 from collections import Counter
+from collections.abc import Sequence
 from math import sqrt
 
 from decision_council.engine import Engine
+from decision_council.engine.journal.summary import Summary, current, outcome
 from decision_council.protocol.base import Frozen, Level
-from decision_council.service.decisions.cards import decisions, last_reported
+from decision_council.service.decisions.outcomes import RESULTS
 
 ENOUGH = 10
 _LEVELS: tuple[Level, ...] = ("high", "medium", "low")
 _Z = 1.96
+GROUPS = (*(f"{level}-{went}" for level in _LEVELS for went in RESULTS), "not-followed", "no-result")
+"""One for each count of the track record."""
 
 
 class Score(Frozen):
@@ -32,6 +36,19 @@ class TrackRecord(Frozen):
     decisions: int
     not_followed: int
     no_result: int
+
+
+def group(cards: Sequence[Summary]) -> str | None:
+    """Where the track record counts a decision: by the confidence of the verdict that was followed."""
+    standing, reported = current(cards), outcome(cards)
+    if not standing:
+        return None
+    if reported and not reported.followed:
+        return "not-followed"
+    if not (reported and reported.went):
+        return "no-result"
+    followed = next((card for card in cards if card.run == reported.run and card.confidence), standing)
+    return f"{followed.confidence}-{reported.went}"
 
 
 def _interval(held: int, count: int) -> tuple[float, float]:
@@ -71,17 +88,15 @@ def _reading(levels: list[Score]) -> str:
 
 
 def track_record(engine: Engine, owner: str | None = None) -> TrackRecord:
-    cards = [last_reported(verdicts) for verdicts in decisions(engine, owner)]
-    went: dict[Level, Counter[str]] = {level: Counter() for level in _LEVELS}
-    for card in cards:
-        if card.confidence and card.outcome and card.outcome.followed and card.outcome.went:
-            went[card.confidence][card.outcome.went] += 1
-    levels = [_score(level, went[level]) for level in _LEVELS]
-    ignored = sum(card.outcome is not None and not card.outcome.followed for card in cards)
+    every = [cards for cards in engine.journal.decisions(owner=owner) if current(cards)]
+    counts = Counter(map(group, every))
+    levels = [
+        _score(level, Counter({went: counts[f"{level}-{went}"] for went in RESULTS})) for level in _LEVELS
+    ]
     return TrackRecord(
         summary=_reading(levels),
         levels=levels,
-        decisions=len(cards),
-        not_followed=ignored,
-        no_result=len(cards) - ignored - sum(score.counted for score in levels),
+        decisions=len(every),
+        not_followed=counts["not-followed"],
+        no_result=counts["no-result"],
     )

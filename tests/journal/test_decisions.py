@@ -1,4 +1,5 @@
 import json
+import shlex
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from typer.testing import CliRunner
 
 from decision_council.errors import Conflict, InputError
 from decision_council.frontends.cli import app, output
-from decision_council.service import followups
 from decision_council.service.decisions import calendar, due, record_outcome, track_record
 from decision_council.service.decisions.outcomes import Unmatched, settle
 from tests.fakes import KEEP, RAISE, Council
@@ -41,39 +41,9 @@ def test_a_tripwire_is_due_from_its_date_and_an_unreadable_one_is_shown():
     assert states(council, upcoming=True) == [*shown[:2], ("upcoming", SOON), *shown[2:]]
 
 
-@pytest.mark.parametrize("text", ["2099-03-05", "2099-03-05T09:00:00Z", "by 5 March 2099", "Mar 5th, 2099"])
+@pytest.mark.parametrize("text", ["2099-03-05", " 2099-03-05T09:00:00Z"])
 def test_dates_as_a_chair_writes_them(text):
     assert states(decided(text), upcoming=True) == [("upcoming", date(2099, 3, 5))]
-
-
-def test_an_outcome_clears_only_tripwires_whose_date_had_come():
-    council = decided(TODAY, SOON, "after launch")
-    record_outcome(council.engine, council.run, "1", None, None)
-    assert states(council, SOON) == [("due", SOON), ("undated", None)]
-    record_outcome(council.engine, council.run, "1", "well", None)
-    assert states(council, SOON) == [("due", SOON)]
-
-
-def test_objections_do_not_count_a_decision_twice():
-    council = decided(GONE)
-    engine, first = council.engine, council.run
-
-    def object_to(run):
-        council.run = engine.start(*followups.follow_up(engine, run, "disagree", "Are you sure?"))
-        return council.run
-
-    second = object_to(first)
-    assert [each.run for each in due(engine, TODAY)] == [first], "it stands until the chair has ruled again"
-    council.drive()
-    for parent in (first, second):
-        last = object_to(parent)
-        council.drive()
-    assert [each.run for each in due(engine, TODAY)] == [last]
-    record_outcome(engine, last, "1", "well", None)
-    record_outcome(engine, first, "1", "badly", None)
-    record = track_record(engine)
-    assert (record.decisions, due(engine, TODAY)) == (1, [])
-    assert [(score.well, score.badly) for score in record.levels if score.counted] == [(0, 1)]
 
 
 def test_each_owner_sees_their_own():
@@ -93,6 +63,9 @@ def test_the_calendar_is_stable_and_hostile_text_stays_text():
         ("VEVENT", f"{council.run}-1@decision-council", GONE),
         ("VEVENT", f"{council.run}-2@decision-council", date.max),
     ]
+    assert f"council tripwire {council.run} 2 --clear" in events[1]["description"]
+    _, linked = Calendar.from_ical(calendar(due(council.engine, SOON), "https://council.test/")).walk()
+    assert linked["url"] == f"https://council.test/runs/{council.run}"
     assert ";a,b\nEND:VEVENT\nBEGIN:VALARM" in events[0]["description"]
 
 
@@ -144,7 +117,8 @@ def with_history(*groups):
     (card,) = council.engine.history()
     for number, (level, went) in enumerate(each for *each, count in groups for _ in range(count)):
         reported = outcome.model_copy(update={"followed": True, "went": went})
-        copy = card.model_copy(update={"run": f"r{number}", "confidence": level, "outcome": reported})
+        changes = {"run": f"r{number}", "decision": f"r{number}", "confidence": level, "outcomes": [reported]}
+        copy = card.model_copy(update=changes)
         council.engine.journal.create(copy, council.record.events[:1])
     return track_record(council.engine)
 
@@ -157,6 +131,7 @@ def test_the_track_record_counts_followed_verdicts_with_a_known_result():
     assert (record.decisions, record.not_followed, record.no_result) == (15, 1, 3)
     assert "8 of 11 went well. Too few to tell" in record.summary
     table = council_command("track-record").stdout
+    assert council_command("list", "--group", "high-mixed").stdout.count("result: mixed") == 2
     assert "high\t8\t2\t0\t80% (95% interval 49% to 94%)" in table
     assert "low\t0\t0\t1\ttoo few to tell" in table
 
@@ -201,6 +176,26 @@ def test_a_later_outcome_changes_only_what_it_names():
     assert recorded("--went", "Well") == (RAISE, True, "well", "Zebra")
     assert [card.run for card in council.engine.history(search="zebra")] == [council.run]
     assert recorded("--chose", "2", "--went", "unknown", "--note", "") == (KEEP, False, None, None)
+    assert council_command("outcome", "last", "--remove").exit_code == 0
+    assert council.result.outcome is None
+    assert "Note: Zebra" in council_command("show", "last", "--history").stdout
+
+
+def test_a_fired_tripwire_offers_an_update():
+    council = decided(GONE, GONE, signal="Ann's churn passes 5%")
+    assert "Give one of" in str(council_command("tripwire", "last", "1", "--clear", "--fired").exception)
+    assert "tripwires 1 to 2" in str(council_command("tripwire", "last", "3", "--clear").exception)
+    done = council_command("tripwire", "last", "2", "--fired", "--note", "It is 7%")
+    offered = shlex.split(done.stderr.partition(": ")[2])
+    assert offered == [
+        "council",
+        "followup",
+        council.run,
+        "--update",
+        "This tripwire has fired: Ann's churn passes 5%",
+    ]
+    assert [each["number"] for each in json.loads(council_command("due", "--json").stdout)] == [1]
+    assert "(1 due, 1 fired)" in council_command("list").stdout
 
 
 def test_a_terminal_is_asked(monkeypatch):

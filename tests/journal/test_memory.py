@@ -1,0 +1,60 @@
+"""What a new question is told of past decisions."""
+
+import pytest
+
+from decision_council.engine import Engine
+from decision_council.protocol.events import Resumed
+from decision_council.service import decisions, followups
+from tests.fakes import KEEP
+from tests.journal.living import ask, follow, question
+
+ELSEWHERE = {"base_url": "http://127.0.0.1:10/v1"}
+RELATED = "Should Pro subscribers get a discount, now that we raised the price?"
+
+
+@pytest.fixture
+def engine(journal):
+    return Engine(journal)
+
+
+def recalled(spec):
+    return [memory.name.split()[-1] for memory in spec.memories]
+
+
+def test_it_is_the_current_verdict_with_what_was_chosen_and_never_a_note(engine):
+    first = ask(engine)
+    second = follow(engine, first, choice=KEEP, bottom_line="Hold the price.")
+    decisions.record_outcome(engine, second, "keep", "badly", "marmalade")
+    decisions.settle_tripwire(engine, second, 1, "fired", "marmalade")
+    (memory,) = question(engine, RELATED).memories
+    assert all(words in memory.text for words in (second, "Hold the price.", f"chose: {KEEP}", "went badly"))
+    assert "marmalade" not in memory.model_dump_json()
+    later = ask(engine, RELATED)
+    assert engine.result(later).drew_on == [second]
+    assert [entry.run for entry in decisions.decision(engine, first).drawn_on_by] == [later]
+
+
+def test_only_related_decisions_are_recalled_and_three_at_most(engine):
+    pricing = [ask(engine) for _ in range(4)]
+    lease = ask(engine, "Should we renew the Leeds office lease for another five years?")
+    assert recalled(question(engine, RELATED)) == pricing[:0:-1]
+    assert recalled(question(engine, "Do we sublet half of the office in Leeds?")) == [lease]
+    assert recalled(question(engine, "Should we hire another designer for the next five months?")) == []
+
+
+def test_nothing_crosses_to_another_owner_workspace_or_vendor(engine):
+    first = ask(engine)
+    for apart in ({"owner": "bob"}, {"workspace": "/elsewhere"}, {"settings": ELSEWHERE}):
+        assert recalled(question(engine, RELATED, **apart)) == []
+    assert recalled(question(engine, RELATED, {"chair": "openai:gpt-6-luna"})) == []
+    assert recalled(asked := question(engine, RELATED)) == [first]
+
+    setup, (memory,) = question(engine, settings=ELSEWHERE).setup, asked.memories
+    resumed, replaced = engine.start(asked), ask(engine, RELATED)
+    engine.resume(resumed, how := Resumed(setup=setup, driver="process"))
+    dig, inherited = followups.follow_up(engine, replaced, "dig", "Which discount?")
+    dug = engine.start(dig.with_changes(setup=setup), inherited)
+    engine.replace(replaced, "frame", "It misread me.", how)
+    for run in (resumed, dug, replaced):
+        assert engine.record(run).spec.memories == ()
+        assert not any(memory.text in task.prompt for task in engine.next(run).tasks)
