@@ -155,7 +155,7 @@ class _Diagnosis:
             if endpoint.key and not endpoint.key_is_stored:
                 cause = f"the key was rejected. Correct {endpoint.key_variable} where the council runs."
             else:
-                cause = "the stored key was rejected." if endpoint.key else "the server wants a key."
+                cause = "the key was rejected." if endpoint.key else "the server wants a key."
                 cause += f" Run `council init`, or set {endpoint.key_variable}, where the council runs."
             if endpoint.provider is None:
                 cause += " A gateway that wants a header of its own gets it from COUNCIL_HEADERS."

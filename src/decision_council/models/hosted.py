@@ -4,7 +4,7 @@ import asyncio
 import gc
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -39,7 +39,13 @@ class _Connection:
 class Hosted:
     """Holds connections, so use it on one event loop and close it there."""
 
-    def __init__(self, base_url: str | None = None, api_key_env: str | None = None) -> None:
+    def __init__(
+        self,
+        base_url: str | None = None,
+        api_key_env: str | None = None,
+        keys_on_trial: Mapping[str | None, str] | None = None,
+    ) -> None:
+        self._keys_on_trial = keys_on_trial or {}
         self._base_url = base_url
         self._api_key_env = api_key_env
         self._models: dict[str, _Connection] = {}
@@ -57,7 +63,8 @@ class Hosted:
     def _connect(self, name: str) -> _Connection:
         import httpx2
 
-        endpoint = names.endpoint(name, self._base_url, self._api_key_env)
+        on_trial = self._keys_on_trial.get(names.split(name)[0], "")
+        endpoint = names.endpoint(name, self._base_url, self._api_key_env, on_trial)
         if endpoint not in self._http:
             limits = httpx2.Limits(max_connections=None, max_keepalive_connections=32)
             self._http[endpoint] = network.client(

@@ -143,8 +143,17 @@ def check_key(name: str, base_url: str | None, api_key_env: str | None) -> None:
         endpoint(name, base_url, api_key_env)
 
 
-def endpoint(name: str, base_url: str | None, api_key_env: str | None) -> Endpoint:
-    """The one place that pairs a key with an address, so that no key can reach another party."""
+def has_key(provider: str) -> bool:
+    return any(map(_setting, VENDORS[provider].key_variables)) or bool(
+        keys.stored(provider, server_url(provider, None))
+    )
+
+
+def endpoint(name: str, base_url: str | None, api_key_env: str | None, on_trial: str = "") -> Endpoint:
+    """The one place that pairs a key with an address, so that no key can reach another party.
+
+    A key that is `on_trial`, before it is stored, outranks any other.
+    """
     provider = split(resolve(name, base_url))[0]
     if provider in VENDORS:
         variables, needed = VENDORS[provider].key_variables, True
@@ -158,7 +167,8 @@ def endpoint(name: str, base_url: str | None, api_key_env: str | None) -> Endpoi
     url, _, query = server_url(provider, base_url).partition("?")
     variable = next(filter(_setting, variables), variables[0])
     stored = "" if _setting(variable) or (api_key_env and not provider) else keys.stored(provider, url)
-    key = _setting(variable) or stored
+    stored = on_trial or stored
+    key = stored or _setting(variable)
     if needed and not key:
         offer = ", or run `council init`" if provider else ""
         raise InputError(f"{name} needs a key: set {' or '.join(variables)}{offer}.")
