@@ -196,6 +196,21 @@ async def test_a_run_deleted_under_its_workers_ends_its_workflow(engine):
     assert engine.history() == [] and not router.prompts("review")
 
 
+async def test_a_call_replaced_in_flight_is_dropped_and_its_replacement_starts(engine):
+    async with working(router := Gated()) as dispatch:
+        run = await launched(engine, dispatch)
+        await soon(lambda: router.writing == 5)
+        old = engine.record(run).task("answer:executor").call.id
+        engine.replace(run, old, "Too slow.")
+        await dispatch.launch(run)
+        await soon(lambda: router.sent == 6 and engine.record(run).task(old).attempts)
+        assert router.writing == 5
+        router.gate.set()
+        await reaches(engine, run, "complete")
+    (dropped,) = engine.record(run).task(old).attempts
+    assert (dropped.outcome, dropped.estimated) == ("unused", True)
+
+
 async def test_paid_replies_outlast_a_postgres_outage(engine, postgres, caplog, monkeypatch):
     monkeypatch.setattr("decision_council.runner.policy.LEAST_SILENCE", 0.2)
     async with working(router := Gated()) as dispatch:
