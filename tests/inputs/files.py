@@ -101,3 +101,26 @@ def xlsx(**sheets):
         f'<styleSheet xmlns="{MAIN}"><numFmts>{formats}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>'
     )
     return zipped(parts)
+
+
+def png(size=(400, 300), colour="red", kind="PNG", **options):
+    from PIL import Image
+
+    image = Image.new("RGB", size, colour)
+    image.paste("blue", (size[0] // 2, 0, *size))
+    return saved(lambda out: image.save(out, kind, **options))
+
+
+def deck(change=None, slides=1):
+    """Slides with a title and a picture that is red on the left. `change` is given the last and its picture."""
+    from pptx import Presentation
+    from pptx.util import Inches
+
+    made = Presentation()
+    for _ in range(slides):
+        slide = made.slides.add_slide(made.slide_layouts[5])
+        slide.shapes.title.text = "Raise to $49"
+        picture = slide.shapes.add_picture(io.BytesIO(png()), Inches(1), Inches(2), Inches(4))
+    if change:
+        change(slide, picture)
+    return saved(made.save)

@@ -39,7 +39,7 @@ def test_a_folder_lists_what_it_leaves_out(workspace, tmp_path):
         **dict.fromkeys([".env", "sub/.gitignore"], "hidden"),
         "server.pem": "keys",
         "notes.md": "GitHub token",
-        "logo.png": "binary",
+        "logo.png": "damaged",
         "film.mp4": "25 MB",
         "out.md": "leaves",
         "in.md": "link",
@@ -54,7 +54,7 @@ def test_names_are_short_and_distinct_and_a_file_goes_once(workspace, tmp_path):
     write(tmp_path, {"x/offer.md": "B", "y/offer.md": "C", "z/terms.md": "D"})
     paths = [workspace / "docs/plan.md", Path("."), Path("docs/../docs/plan.md")]
     paths += [tmp_path / "x/offer.md", tmp_path / "y/offer.md", tmp_path / "z"]
-    assert names(paths) == ["docs/plan.md", "offer.md", "offer.md (2)", "z/terms.md"]
+    assert names(paths) == ["docs/plan.md", "offer.md", "offer (2).md", "z/terms.md"]
 
 
 def test_an_ignored_file_goes_when_named(workspace):

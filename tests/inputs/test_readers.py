@@ -6,13 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from decision_council.errors import InputError, TooLarge
-from decision_council.inputs.files import documents, read_upload
+from decision_council.inputs.files import read_upload
+from decision_council.inputs.files.documents import office as documents
 from decision_council.inputs.files.sheets import delimited
 from tests.inputs.files import TOKEN, docx, pdf, saved, xlsx, zipped
 
 
 def test_importing_loads_no_parser():
-    heavy = "{'numpy', 'pypdf', 'docx', 'python_calamine', 'openpyxl', 'pathspec', 'charset_normalizer'}"
+    heavy = "{'numpy', 'pypdfium2', 'mammoth', 'pptx', 'PIL', 'detect_secrets', 'python_calamine', 'openpyxl', 'pathspec', 'chardet'}"
     code = f"import sys, decision_council.inputs.files; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
@@ -31,11 +32,14 @@ def test_text_reads_alike_however_saved(text, encoding):
         ("a.txt", b"", "empty"),
         ("a.md", b" \r\n", "empty"),
         ("a.csv", b",,\n,,\n", "empty"),
-        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(200), "binary"),
-        ("a.txt", "Цена выросла на десять процентов".encode("cp1251"), "UTF-8"),
+        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(200), "damaged"),
+        ("a.bin", bytes(200), "binary"),
+        ("a.doc", b"\xd0\xcf\x11\xe0", "Word file in the old format"),
+        ("a.heic", bytes(99), "picture.*PNG"),
+        ("a.txt", b"{\\rtf1 Rent}", "Rich Text"),
         ("a.txt", "Café ".encode() + "thé".encode("cp1252"), "UTF-8"),
         ("a.pdf", pdf(["Terms"], "word"), "encrypted"),
-        ("a.pdf", pdf(["", ""]), "scan"),
+        ("a.pdf", pdf(["", ""]), "blank"),
         ("a.pdf", pdf(["Terms"])[:200], "damaged"),
         ("a.docx", b"\xd0\xcf\x11\xe0" + bytes(99), "encrypted"),
         ("a.docx", b"plain words", "not a DOCX"),
@@ -120,7 +124,7 @@ def test_code_and_placeholders_are_no_secret(line):
 
 @pytest.mark.parametrize("name", ["a.md", "a.csv"])
 def test_an_assumed_encoding_is_named(name):
-    assert "read as Windows-1252" in read_upload(name, "The café’s rent".encode("mac_roman")).note
+    assert "read as Windows-1252" in read_upload(name, "The café’s rent".encode("cp1252")).note
     assert read_upload(name, b"The rent").note is None
     assert read_upload(name, "The café’s rent".encode()).note is None
 
@@ -140,10 +144,9 @@ def test_oversized_files(monkeypatch):
             read_upload(name, zipped({"a.xml": bytes(20_000)}))
 
 
-def test_a_pdf_names_its_pages_without_text():
+def test_a_pdf_numbers_its_pages():
     read = read_upload("a.PDF", pdf(["Rent 900", "", "Term 5 years"], password=""))
     assert read.text == "[Page 1]\nRent 900\n\n[Page 3]\nTerm 5 years"
-    assert "no text on 1 of 3 pages (2)" in read.note
 
 
 def test_word_keeps_order_tables_tracked_changes_and_footers():
@@ -162,7 +165,7 @@ def test_word_keeps_order_tables_tracked_changes_and_footers():
     paragraph.append(parse_xml(f"<w:ins {nsdecls('w')}><w:r><w:t>90</w:t></w:r></w:ins>"))
     document.sections[0].footer.paragraphs[0].text = "Draft"
     assert read_upload("a.docx", saved(document.save)).text == (
-        "## Offer\n\n| Plan |  | Price |\n| Pro |  | 49 |\n\nNotice is 90\n\n[Footer]\nDraft"
+        "## Offer\n\n| Plan |  | Price |\n| Pro |  | 49 |\n\nNotice is 90\n\n[Footer]\n\nDraft"
     )
 
 

@@ -2,8 +2,9 @@ import pytest
 
 from decision_council.inputs.files import read_upload
 from decision_council.inputs.files.sheets import delimited
-from decision_council.inputs.files.text import ASSUMED
 from tests.inputs.files import xlsx
+
+ASSUMED = "not UTF-8 or UTF-16, so read as Windows-1252, and accents and signs may be wrong"
 
 CLEAN = "day,region,amount\n2024-01-31,Süd,1234.50\n2024-02-01,Nord,-20.25\n2024-02-02,Süd,7"
 SAVED = {

@@ -5,9 +5,9 @@ import pytest
 
 from decision_council import reports
 from decision_council.inputs import workspace as module
-from decision_council.inputs.workspace import scan
+from decision_council.inputs.workspace import survey
 from decision_council.reports.adr import adr
-from tests.inputs.files import TOKEN, write
+from tests.inputs.files import TOKEN, deck, png, write
 from tests.reports.councils import council
 
 QUESTION = "Should we raise the price of the Pro plan to $59?"
@@ -16,7 +16,7 @@ OTHER = "We should run the linter before we push, and then open a review."
 
 
 def found(root, question=QUESTION, skip=()):
-    return {item.name: item for item in scan(root, question, skip)}
+    return {item.name: item for item in survey(root, question, skip).notes}
 
 
 def test_only_relevant_passages_leave(workspace):
@@ -51,7 +51,33 @@ def test_four_files_and_8000_characters_at_most(workspace):
 
 def test_a_file_that_the_question_names(workspace):
     write(workspace, dict.fromkeys(["a/conf.toml", "b/c/conf.toml", "myconf.toml"], "x = 1"))
-    assert list(found(workspace, "Keep b/c/conf.toml?")) == ["b/c/conf.toml"]
+    assert [file.name for file in survey(workspace, "Keep b/c/conf.toml?").named] == ["b/c/conf.toml"]
+    unsure = survey(workspace, "Keep conf.toml?")
+    assert not unsure.named
+    assert "2 files have that name" in unsure.unread[0].reason
+
+
+def test_a_named_file_goes_whole_and_without_pictures(workspace):
+    lease = "Rent is due.\n\n" * 3000
+    write(
+        workspace, {"deals/Old Lease.md": lease, "lease.md": "Another", "shot.png": png(), "a.pptx": deck()}
+    )
+    result = survey(workspace, "Sign old lease.md, given a.pptx and shot.png?")
+    named = {file.name: file for file in result.named}
+    assert named.keys() == {"deals/Old Lease.md", "a.pptx"}
+    assert named["deals/Old Lease.md"].text == lease
+    assert named["a.pptx"].pictures == ()
+    assert "left out: pictures" in named["a.pptx"].note
+    assert [file.name for file in result.unread] == ["shot.png"]
+    assert result.offers == [workspace / "shot.png"]
+
+
+def test_a_named_file_that_no_model_sees_is_listed(workspace):
+    write(workspace, {"key.md": TOKEN, "long.md": "word " * 99, "given.md": "Text", "sub/terms.md": "Text"})
+    question = "Use Node.js? See offer.pdf, key.md, long.md, given.md, ../terms.md and https://a.test/b.pdf."
+    result = survey(workspace, question, [Path("given.md")], limit=99)
+    assert not result.named
+    assert {file.name for file in result.unread} == {"offer.pdf", "key.md", "long.md", "../terms.md"}
 
 
 def test_an_earlier_verdict_says_so(workspace):
@@ -88,9 +114,11 @@ def test_the_councils_own_decision_record_is_an_earlier_verdict(workspace, paddi
     assert taken["docs/adr/0002-pro-plan-price.md"].note is None
 
 
-def test_a_table_comes_as_its_profile(workspace):
-    write(workspace, {"data/prices.csv": "plan,price\n" + "Pro,49\n" * 2000})
-    assert "sum 98000" in found(workspace)["data/prices.csv"].text
+def test_a_file_guessed_by_its_name_is_only_offered(workspace):
+    write(workspace, dict.fromkeys(["data/prices.csv", "pricing.md", "Pro plan passwords.csv"], RELEVANT))
+    result = survey(workspace, QUESTION)
+    assert (result.notes, result.named) == ([], [])
+    assert set(result.offers) == {workspace / "data/prices.csv", workspace / "pricing.md"}
 
 
 @pytest.mark.parametrize(
@@ -123,10 +151,10 @@ def test_a_stalled_file_does_not_hold_the_scan(workspace, monkeypatch):
     write(workspace, {"README.md": RELEVANT, "docs/stalled.md": RELEVANT})
     release, read = threading.Event(), module.read_path
 
-    def stalling(path, *rest):
+    def stalling(path, *rest, **options):
         if path.name == "stalled.md":
             release.wait()
-        return read(path, *rest)
+        return read(path, *rest, **options)
 
     assert len(found(workspace)) == 2
     monkeypatch.setattr(module, "read_path", stalling)

@@ -1,24 +1,27 @@
-"""The workspace scan: the few passages near at hand that bear on a question."""
+"""The workspace scan. Unasked, it takes only a project's notes and the files that the question names."""
 
 import math
 import os
 import re
 import threading
 import time
+import unicodedata
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from decision_council.errors import InputError
-from decision_council.inputs.files import readers
-from decision_council.inputs.files.attachments import printable, read_path
+from decision_council.inputs.files import readers, secrets
+from decision_council.inputs.files.attachments import read_path
+from decision_council.inputs.files.text import printable
 from decision_council.inputs.files.walk import walk
 from decision_council.inputs.files.words import terms
-from decision_council.protocol.base import EARLIER_VERDICT, Attachment
+from decision_council.protocol.base import EARLIER_VERDICT, Attachment, LeftOut
 
 MAX_FILES = 4
+MAX_OFFERS = 4
 MAX_CHARACTERS = 8_000
 SECONDS = 20.0  # for listing and reading; with ranking, a scan ends within 30
 MAX_LISTED = 200_000
@@ -38,10 +41,29 @@ RECORD = re.compile(r"\s*---\n(?:(?!---).*\n){0,40}?consulted: .*Decision Counci
 NEVER = re.compile(r"(.*/)?(council-(transcript|report)-[^/]*|[^/]*([.-]lock(\.\w+)?|\.min\.\w+|\.svg))")
 
 
+# What people attach. Source files are left out, since "Node.js" in a question is no file.
+DOCUMENT = (
+    r"pdf|docx?|odt|rtf|pptx?|odp|xls[xmb]?|ods|[ct]sv|parquet|jsonl?|md|txt|rst|html?|eml|png|jpe?g|webp"
+)
+FILE_NAME = re.compile(rf"(?<![\w.:/@~-])[\w.~/-]*\w\.(?:{DOCUMENT})(?![a-z0-9]|\.\w)", re.IGNORECASE)
+ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
+
+
+@dataclass
+class Survey:
+    notes: list[Attachment] = field(default_factory=list)
+    """Passages of the project's notes, for the framer."""
+    named: list[Attachment] = field(default_factory=list)
+    """Files that the question names, whole but for their pictures."""
+    unread: list[LeftOut] = field(default_factory=list)
+    """Files that the question names and that no model will see."""
+    offers: list[Path] = field(default_factory=list)
+    """Files that may matter, going by their names. They are unopened, and go only if the user agrees."""
+
+
 @dataclass
 class Source:
     file: Attachment
-    named: bool
     title: set[str]
     """The question's terms that are in the file's name."""
     passages: list[tuple[str, set[str]]]
@@ -49,68 +71,156 @@ class Source:
 
 
 def scan(root: Path, question: str, skip: Collection[Path] = ()) -> list[Attachment]:
-    wanted = terms(question)
-    sources: list[Source] = []
-    skipped = [Path(os.path.realpath(path)) for path in skip]
+    return survey(root, question, skip).notes
+
+
+def survey(root: Path, question: str, skip: Collection[Path] = (), limit: int = 400_000) -> Survey:
+    """`skip` is what the user attached. `limit` is the most characters that the named files may hold."""
+    search = _Search(root.resolve(), question, [Path(os.path.realpath(path)) for path in skip], limit)
     # On a thread, because a stalled network drive or a slow PDF cannot be interrupted.
-    reader = threading.Thread(
-        target=_gather, args=(root.resolve(), question, wanted, skipped, sources), daemon=True
-    )
+    reader = threading.Thread(target=search.run, daemon=True)
     reader.start()
     reader.join(SECONDS)
-    return _choose(list(sources), wanted)
+    unread = [LeftOut(name=printable(name), reason=why) for name, why in dict(search.unread).items()]
+    return Survey(
+        _choose(list(search.sources), search.wanted), list(search.named), unread, list(search.offers)
+    )
 
 
-def _gather(root: Path, question: str, wanted: set[str], skip: list[Path], found: list[Source]) -> None:
-    size, began = 0, time.monotonic()
-    for relative, named, title in _candidates(root, question, wanted, until=began + SECONDS / 2):
-        path = root / relative
-        if time.monotonic() > began + SECONDS or size > MAX_TEXT:
-            return
-        try:
-            if any(map(path.is_relative_to, skip)) or (not named and path.stat().st_size > MAX_BYTES):
+class _Search:
+    """Holds its findings as it goes, so that they can be taken if time runs out."""
+
+    def __init__(self, root: Path, question: str, skip: list[Path], limit: int) -> None:
+        self.root, self.skip, self.room = root, skip, limit
+        self.question = ADDRESS.sub(" ", unicodedata.normalize("NFC", question)).replace("\\", "/")
+        self.wanted = terms(question)
+        self.began = time.monotonic()
+        # A home folder, or one above it, is no project: what lies below is private and unrelated.
+        home = Path(os.path.realpath(os.path.expanduser("~")))
+        self.project = root.parent != root and not home.is_relative_to(root)
+        self.sources: list[Source] = []
+        self.named: list[Attachment] = []
+        self.offers: list[Path] = []
+        self.unread: dict[str, str] = {}
+
+    def run(self) -> None:
+        asked = self.question.casefold()
+        mentions: dict[str, list[tuple[str, str | None]]] = {}
+        notes, guesses = [], []
+        for relative, reason in self._files():
+            lower = unicodedata.normalize("NFC", relative).casefold()
+            name = lower.rpartition("/")[2]
+            if _mentions(asked, name):
+                mentions.setdefault(name, []).append((relative, reason))
+            elif reason or NEVER.fullmatch(lower):
                 continue
-            table = path.suffix.lower() in readers.TABLES | readers.WORKBOOKS  # a profile beats a few rows
-            file = read_path(path, printable(relative), MAX_CHARACTERS // MAX_FILES if table else MAX_BYTES)
-        except (InputError, OSError):  # nobody asked for this file, so its faults stop nothing
-            continue
-        unfinished = VERDICT.fullmatch(relative.casefold()) and UNFINISHED.match(file.text)
-        if len(file.text) <= MAX_BYTES and not unfinished:
-            size += len(file.text)
-            found.append(Source(file, named, title, _passages(file.text, wanted)))
+            elif NOTES.fullmatch(lower) or VERDICT.fullmatch(lower):
+                notes.append(relative)
+            elif self.project and re.search(rf"\.({DOCUMENT})$", name) and self._title(relative):
+                guesses.append(relative)
+
+        known = [*mentions, *(path.name.casefold() for path in self.skip)]
+        for written in FILE_NAME.findall(self.question):
+            last = written.casefold().rpartition("/")[2]
+            if not any(name == last or name.endswith(f" {last}") or _mentions(last, name) for name in known):
+                self.unread[written] = "named in the question, but not found in the workspace, so not read"
+        meant = [
+            self._meant(name, files)
+            for name, files in mentions.items()
+            if not any(other.endswith(f" {name}") for other in mentions)  # "pay.csv" in "old pay.csv"
+        ]
+        guesses.sort(key=lambda relative: -len(self._title(relative)))
+        self.offers = list(islice(filter(self._may_offer, (self.root / r for r in guesses)), MAX_OFFERS))
+        chosen = [file for file in meant if file and not self._attached(self.root / file[0])]
+        self.unread |= {relative: "named in the question, but too slow to read" for relative, _ in chosen}
+        for relative, reason in chosen:
+            self._take(relative, reason)
+        notes.sort(key=lambda relative: ("/" in relative, -len(self._title(relative))))
+        self._read_notes(notes[:MAX_READ])
+
+    def _files(self) -> Iterator[tuple[str, str | None]]:
+        for relative, reason in islice(walk(self.root, descend=self.project), MAX_LISTED):
+            if time.monotonic() > self.began + SECONDS / 2:
+                return
+            if relative and not relative.endswith("/"):
+                yield relative, reason
+
+    def _title(self, relative: str) -> set[str]:
+        return self.wanted & terms(relative.rpartition("/")[2].rsplit(".", 1)[0])
+
+    def _attached(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self.skip))
+
+    def _may_offer(self, path: Path) -> bool:
+        try:
+            secrets.check_name(path.name)
+        except InputError:
+            return False
+        return not self._attached(path)
+
+    def _meant(self, name: str, files: list[tuple[str, str | None]]) -> tuple[str, str | None] | None:
+        """Of the files with one name, the one whose path the question gives. A guess could send the wrong one."""
+        if any(path.name.casefold() == name for path in self.skip):
+            return None
+        asked = self.question.casefold().replace(f"{self.root.as_posix().casefold()}/", "")
+        written = max(re.findall(rf"[\w./~-]*/{re.escape(name)}", asked), key=len, default=name)
+        written = written.removeprefix("./")
+        paths = {unicodedata.normalize("NFC", file[0]).casefold(): file for file in files}
+        fitting = [
+            file
+            for path, file in paths.items()
+            if f"/{path}".replace(" ", "/").endswith(f"/{written}".replace(" ", "/"))
+        ]
+        if written in paths:
+            return paths[written]
+        if len(fitting) == 1:
+            return fitting[0]
+        why = f"{len(fitting)} files have that name" if fitting else "not found in the workspace"
+        self.unread[written] = f"named in the question, but {why}, so not read"
+        return None
+
+    def _take(self, relative: str, reason: str | None) -> None:
+        path = self.root / relative
+        try:
+            if reason:
+                raise InputError(f"{reason}; attach it to send it")
+            if path.suffix.lower() in readers.PICTURES:
+                self.offers.insert(0, path)
+                raise InputError("a picture is sent only if you attach it")
+            file = read_path(path, printable(relative), self.room, pictures=False)
+            if len(file.text) > self.room:
+                raise InputError(
+                    f"{len(file.text):,} characters, over the {self.room:,} that there is room for"
+                )
+        except InputError as error:
+            self.unread[relative] = f"named in the question, but not read: {error}"
+            return
+        self.room -= len(file.text)
+        self.named.append(file)
+        del self.unread[relative]
+
+    def _read_notes(self, notes: list[str]) -> None:
+        size = 0
+        for relative in notes:
+            path = self.root / relative
+            if time.monotonic() > self.began + SECONDS or size > MAX_TEXT:
+                return
+            try:
+                if self._attached(path) or path.stat().st_size > MAX_BYTES:
+                    continue
+                file = read_path(path, printable(relative), MAX_BYTES, pictures=False)
+            except (InputError, OSError):  # nobody asked for this file, so its faults stop nothing
+                continue
+            if not (VERDICT.fullmatch(relative.casefold()) and UNFINISHED.match(file.text)):
+                size += len(file.text)
+                self.sources.append(Source(file, self._title(relative), _passages(file.text, self.wanted)))
 
 
-def _candidates(
-    root: Path, question: str, wanted: set[str], until: float
-) -> list[tuple[str, bool, set[str]]]:
-    """The files worth opening, judged by their paths, likeliest first."""
-    # A home folder, or one above it, is no project: what lies below is private and unrelated.
-    project = root.parent != root and not Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(root)
-    asked = question.casefold().replace("\\", "/")
-    mentioned = {word.rstrip(".") for word in re.findall(r"[\w.-]+", asked)}
-    mentioned |= {word.rstrip(".") for word in re.findall(r"[\w.-]+", asked, re.ASCII)}
-    ranked = []
-    for relative, reason in islice(walk(root, descend=project), MAX_LISTED):
-        if time.monotonic() > until:
-            break
-        lower = relative.casefold()
-        if reason or lower.endswith("/") or NEVER.fullmatch(lower):
-            continue
-        name = lower.rpartition("/")[2]
-        named = "." in name and (name in mentioned or (" " in name and name in asked))
-        notes = bool(NOTES.fullmatch(lower) or VERDICT.fullmatch(lower))
-        title = wanted & terms(relative.rpartition("/")[2].rsplit(".", 1)[0])
-        if named or notes or (title and project):
-            ranked.append((relative, named, title, notes))
-    # Of several files with one name, the question means the one whose path it gives, or else the nearest.
-    meant: dict[str, str] = {}
-    for relative, *_ in sorted(
-        (c for c in ranked if c[1]), key=lambda c: -len(c[0]) * (c[0].casefold() in asked)
-    ):
-        meant.setdefault(PurePosixPath(relative).name.casefold(), relative)
-    chosen = set(meant.values())
-    ranked.sort(key=lambda c: (c[0] not in chosen, not (c[3] and "/" not in c[0]), -len(c[2]) - 1.5 * c[3]))
-    return [(relative, relative in chosen, title) for relative, _, title, _ in ranked[:MAX_READ]]
+def _mentions(asked: str, name: str) -> bool:
+    """Whether the whole name is there, and not as the end of a longer one."""
+    if "." not in name or name not in asked:
+        return False
+    return bool(re.search(rf"(?<![a-zà-ÿа-я0-9_.@-]){re.escape(name)}(?![a-z0-9_]|\.\w)", asked))
 
 
 def _passages(text: str, wanted: set[str]) -> list[tuple[str, set[str]]]:
@@ -145,16 +255,14 @@ def _choose(sources: list[Source], wanted: set[str]) -> list[Attachment]:
         scores = {
             place: score(hits | source.title)
             for place, (_, hits) in enumerate(source.passages)
-            if source.named or len(hits | source.title) >= needed or _on_topic(source, hits, needed)
+            if len(hits | source.title) >= needed or _on_topic(source, hits, needed)
         }
         if scores:
             order = sorted(scores, key=lambda place: -scores[place])
             ranked.append((scores[order[0]] + score(source.title), source, order))
-    ranked.sort(key=lambda item: (not item[1].named, -item[0]))
-    best = max((item[0] for item in ranked if not item[1].named), default=0)
-    kept = [(source, order) for total, source, order in ranked if source.named or total >= best / 3][
-        :MAX_FILES
-    ]
+    ranked.sort(key=lambda item: -item[0])
+    best = max((item[0] for item in ranked), default=0)
+    kept = [(source, order) for total, source, order in ranked if total >= best / 3][:MAX_FILES]
 
     # The shortest files go first, so that the room they leave passes to the longer ones.
     room, excerpts = MAX_CHARACTERS, {}
@@ -168,8 +276,7 @@ def _on_topic(source: Source, hits: set[str], needed: int) -> bool:
     """One word is enough when it is the whole name, as in `pricing.md`, and the text bears it out."""
     if needed > 4 or not source.title or source.title != terms(PurePosixPath(source.file.name).stem):
         return False
-    suffix = PurePosixPath(source.file.name).suffix.lower()
-    return bool(hits) and suffix in {".md", ".txt", ".rst", *readers.TABLES, *readers.PACKED}
+    return bool(hits)
 
 
 def _ruling(source: Source) -> list[int]:
@@ -183,7 +290,7 @@ def _excerpt(source: Source, order: list[int], room: int) -> Attachment:
     verdict = VERDICT.fullmatch(file.name.casefold()) or RECORD.match(file.text)
     notes = [EARLIER_VERDICT if verdict else None, file.note]
     # A general notes file covers many matters, and only those asked about should leave the machine.
-    one_matter = source.named or verdict or source.title or len(order) == len(source.passages)
+    one_matter = verdict or source.title or len(order) == len(source.passages)
     text = file.text
     if len(text) > room or not one_matter:
         places = []

@@ -10,20 +10,25 @@ from pathlib import Path
 
 from decision_council.errors import InputError, TooLarge
 from decision_council.inputs.files import readers, secrets
-from decision_council.inputs.files.text import tidy
+from decision_council.inputs.files.text import printable
 from decision_council.inputs.files.walk import walk
 from decision_council.protocol.base import Attachment, LeftOut
 
+__all__ = ["attach", "check_total", "printable", "read_path", "read_upload"]
+
 MAX_ENTRIES = 2_000
+MAX_RUN_PICTURES = 40
 
 
-def read_upload(name: str, data: bytes) -> Attachment:
+def read_upload(name: str, data: bytes, *, stand_ins: bool = True) -> Attachment:
     name = printable(re.split(r"[/\\]", name)[-1])[-120:] or "upload"
     with _naming(name):
-        return readers.read(name, data, readers.MAX_BYTES)
+        return readers.read(name, data, readers.MAX_BYTES, stand_ins=stand_ins)
 
 
-def attach(paths: Sequence[Path], limit: int) -> tuple[list[Attachment], list[LeftOut]]:
+def attach(
+    paths: Sequence[Path], limit: int, *, stand_ins: bool = True
+) -> tuple[list[Attachment], list[LeftOut]]:
     """Read files and folders. A named file must be usable; inside a folder, what is not is listed."""
     taken: dict[Path, Attachment] = {}
     left_out: dict[Path, LeftOut] = {}
@@ -31,8 +36,7 @@ def attach(paths: Sequence[Path], limit: int) -> tuple[list[Attachment], list[Le
     def take(path: Path, name: str) -> None:
         real = path.resolve()
         if real not in taken:
-            attachment = read_path(path, name, limit)
-            taken[real] = attachment.model_copy(update={"name": _unused(name, taken)})
+            taken[real] = read_path(path, _unused(name, taken), limit, stand_ins=stand_ins)
 
     for given in paths:
         with _naming(printable(str(given))):
@@ -66,6 +70,13 @@ def attach(paths: Sequence[Path], limit: int) -> tuple[list[Attachment], list[Le
 
 
 def check_total(attachments: Sequence[Attachment], limit: int) -> None:
+    pictures = sum(len(attachment.pictures) for attachment in attachments)
+    if pictures > MAX_RUN_PICTURES:
+        most = sorted(attachments, key=lambda attachment: -len(attachment.pictures))[:3]
+        counts = ", ".join(f"{attachment.name} ({len(attachment.pictures)})" for attachment in most)
+        raise TooLarge(
+            f"Attachments hold {pictures} pictures, over the limit of {MAX_RUN_PICTURES}. Most: {counts}"
+        )
     total = sum(len(attachment.text) for attachment in attachments)
     if total > limit:
         largest = sorted(attachments, key=lambda attachment: -len(attachment.text))[:3]
@@ -75,20 +86,18 @@ def check_total(attachments: Sequence[Attachment], limit: int) -> None:
         )
 
 
-def read_path(path: Path, name: str, limit: int) -> Attachment:
+def read_path(
+    path: Path, name: str, limit: int, *, pictures: bool = True, stand_ins: bool = True
+) -> Attachment:
     try:
         secrets.check_name(path.resolve().name)
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise InputError("not a regular file")
-        readers.check_size(status.st_size)
-        return readers.read(name, path.read_bytes(), limit)
+        readers.check_size(status.st_size, name)
+        return readers.read(name, path.read_bytes(), limit, pictures=pictures, stand_ins=stand_ins)
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})") from error
-
-
-def printable(name: str) -> str:
-    return " ".join(tidy(name.encode("utf-8", "surrogateescape").decode("utf-8", "replace")).split())
 
 
 @contextmanager
@@ -118,7 +127,7 @@ def _is_binary(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(8192)
     wide = start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return b"\0" in start and not wide and path.suffix.lower() not in readers.PACKED
+    return b"\0" in start and not wide and path.suffix.lower() not in {*readers.DOCUMENTS, *readers.TABLES}
 
 
 def _short_name(path: Path) -> str:
@@ -131,5 +140,6 @@ def _short_name(path: Path) -> str:
 
 def _unused(name: str, taken: dict[Path, Attachment]) -> str:
     names = {attachment.name for attachment in taken.values()}
-    candidates = (name if copy == 1 else f"{name} ({copy})" for copy in range(1, len(names) + 2))
+    stem, suffix = os.path.splitext(name)
+    candidates = (name if copy == 1 else f"{stem} ({copy}){suffix}" for copy in range(1, len(names) + 2))
     return next(candidate for candidate in candidates if candidate not in names)

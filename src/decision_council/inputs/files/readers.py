@@ -1,56 +1,135 @@
 """Turn one file's bytes into an attachment. Errors give the cause; the caller adds the file's name."""
 
+import re
+from functools import partial
+from importlib import import_module
 from pathlib import PurePosixPath
 
 from decision_council.errors import InputError, TooLarge
-from decision_council.inputs.files import documents, secrets, sheets
-from decision_council.inputs.files.tables import WHOLE
-from decision_council.inputs.files.text import decode_with_notes, tidy
+from decision_council.inputs.files import secrets
+from decision_council.inputs.files.reading import MAX_PICTURES, Reading, picture_file
+from decision_council.inputs.files.text import decode_with_notes, printable, tidy
 from decision_council.protocol.base import Attachment
 
 MAX_BYTES = 25 * 1024 * 1024
-WORKBOOKS = {".xlsx", ".xlsm"}
-PACKED = {".pdf", ".docx", *WORKBOOKS}
-TABLES = {".csv", ".tsv"}
-OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a password-protected DOCX or XLSX
+TABLES = {".csv", ".tsv", ".xlsx", ".xlsm"}
+PICTURES = {".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff"}
+# By suffix, the module of `documents` that reads it. Each loads only when such a file comes.
+DOCUMENTS = {
+    ".pdf": "pdf",
+    **dict.fromkeys([".docx", ".docm", ".dotx"], "word"),
+    **dict.fromkeys([".pptx", ".pptm"], "slides"),
+    **dict.fromkeys([".odt", ".ott"], "odt"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".eml", ".mht", ".mhtml"], "mail"),
+}
+# A file's first bytes outrank its name.
+OPENINGS = {b"%PDF-": ".pdf", b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"{\\rtf": ".rtf"}
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a newer file that has a password
+UNREAD = {
+    ".doc .dot": "a Word file in the old format; save it as DOCX",
+    ".ppt .pps .ppsx .potx .odp": "slides in a format that is not read; save them as PPTX",
+    ".rtf": "a Rich Text file; save it as DOCX or PDF",
+    ".pages .epub .xps .one .vsdx .pub": "a document in a format that is not read; export it as PDF",
+    ".numbers .xlsb": "a spreadsheet in a format that is not read; export it as XLSX",
+    ".msg .pst .ost": "mail in Outlook's own format; save it as EML or PDF",
+    ".gdoc .gsheet .gslides": "only a link to a Google file; download the file itself",
+    ".heic .heif .avif .psd .emf .wmf": "a picture in a format that is not read; save it as PNG or JPEG",
+    ".zip .7z .rar .tar .gz .tgz": "an archive; unpack it and attach the files",
+    ".mp3 .m4a .wav .ogg .mp4 .mov .webm .mkv": "sound or video; attach a transcript",
+}
 
 
-def read(name: str, data: bytes, limit: int) -> Attachment:
+def read(name: str, data: bytes, limit: int, *, pictures: bool = True, stand_ins: bool = True) -> Attachment:
     """`limit` lets a long document stop early; the caller still checks the total."""
-    path = PurePosixPath(name.lower())
+    return _read(Reading(name, limit, MAX_PICTURES if pictures else 0), data, stand_ins)
+
+
+def check_size(size: int, name: str = "") -> None:
+    if size > MAX_BYTES:
+        raise TooLarge(f"{size:,} bytes, over the limit of 25 MB ({MAX_BYTES:,} bytes) for one file")
+
+
+def _read(reading: Reading, data: bytes, stand_ins: bool) -> Attachment:
+    path = PurePosixPath(reading.name.lower())
     secrets.check_name(path.name)
-    check_size(len(data))
+    check_size(len(data), path.name)
     if not data:
         raise InputError("empty")
-    if data.startswith(OLD_OFFICE):
-        raise InputError("encrypted, or in an old Office format; save it as DOCX or XLSX with no password")
+    suffix = next((suffix for opening, suffix in OPENINGS.items() if data.startswith(opening)), path.suffix)
     try:
-        text, notes = _content(path.suffix, data, limit)
+        if suffix in TABLES and (table := _table(reading.name, data, reading.limit, stand_ins)):
+            return table
+        check_size(len(data))
+        text = tidy(_text(suffix, data, reading, stand_ins))
     except InputError:
         raise
     except Exception as error:  # on a damaged file, parsers raise nearly anything
-        cause = tidy(str(error))[:100] or type(error).__name__
-        raise InputError(f"damaged, or not a {path.suffix[1:].upper()} file ({cause})") from error
+        cause = re.sub(r"<_io[^>]*>", "it", tidy(str(error)))[:100] or type(error).__name__
+        raise InputError(f"damaged, or not a {suffix[1:].upper()} file ({cause})") from error
+    note = reading.note()
+    if not text.strip():
+        raise InputError("empty: it holds no text" + (f" ({note})" if note else ""))
+    secrets.check_text(text, path.name)
+    return Attachment(
+        name=reading.name,
+        text=text,
+        note=note,
+        pictures=tuple(reading.pictures),
+        tables=tuple(reading.tables),
+    )
+
+
+def _table(name: str, data: bytes, limit: int, stand_ins: bool) -> Attachment | None:
+    from decision_council.inputs.files import sheets
+
+    if name.lower().endswith((".xlsx", ".xlsm")):
+        text, notes = sheets.workbook(data, min(limit, 50_000))
+    else:
+        text, notes = decode_with_notes(data)
+        text, remarks = sheets.delimited(text, min(limit, 50_000))
+        notes = remarks + notes
     if not text.strip():
         raise InputError("empty: it holds no text")
     secrets.check_text(text)
     return Attachment(name=name, text=text, note="; ".join(notes) or None)
 
 
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise TooLarge(f"{size:,} bytes, over the limit of 25 MB ({MAX_BYTES:,} bytes) for one file")
+def _text(suffix: str, data: bytes, reading: Reading, stand_ins: bool) -> str:
+    for suffixes, what in UNREAD.items():
+        if suffix in suffixes.split():
+            raise InputError(what)
+    if data.startswith(OLD_OFFICE):
+        raise InputError("encrypted, or in an old Office format; save it as DOCX or PPTX with no password")
+    if suffix in PICTURES:
+        return picture_file(data, reading)
+    if suffix not in DOCUMENTS:
+        return _decoded(data, reading)
+    kind = DOCUMENTS[suffix]
+    reader = import_module(f"decision_council.inputs.files.documents.{kind}").read
+    if kind == "mail":
+        return str(reader(data, reading, partial(_enclosure, reading, stand_ins)))
+    return str(reader(_decoded(data, reading) if kind == "html" else data, reading))
 
 
-def _content(suffix: str, data: bytes, limit: int) -> tuple[str, list[str]]:
-    if suffix == ".pdf" or data.startswith(b"%PDF-"):
-        return documents.pdf(data, limit)
-    if suffix == ".docx":
-        return documents.word(data)
-    if suffix in WORKBOOKS:
-        return sheets.workbook(data, min(limit, WHOLE))
+def _decoded(data: bytes, reading: Reading) -> str:
     text, notes = decode_with_notes(data)
-    if suffix in TABLES:
-        text, remarks = sheets.delimited(text, min(limit, WHOLE))
-        return text, remarks + notes
-    return text, notes
+    reading.remark(*notes)
+    return text
+
+
+def _enclosure(mail: Reading, stand_ins: bool, name: str, data: bytes) -> str:
+    """A file that a mail carries. One that cannot be read is named, and the rest of the mail still goes."""
+    name = printable(re.split(r"[/\\]", name)[-1])[-120:]
+    reading = Reading(f"{mail.name}/{name}", mail.limit, mail.most_pictures)
+    reading.pictures, reading.tables = list(mail.pictures), list(mail.tables)
+    try:
+        file = _read(reading, data, stand_ins)
+    except InputError as error:
+        mail.leave_out(f"its attachment {name} ({error})")
+        return f"[Attachment, not read: {name}]"
+    mail.pictures += [picture for picture in file.pictures if picture not in mail.pictures]
+    mail.tables += [table for table in file.tables if table not in mail.tables]
+    if file.note:
+        mail.remark(f"in {name}, {file.note}")
+    return f"[Attachment: {name}]\n{file.text}"

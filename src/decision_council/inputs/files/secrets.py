@@ -24,7 +24,9 @@ LIST_FILE = re.compile(
     (\.(json|ya?ml|toml|ini|txt|[ct]sv|xlsx?|ods|docx|odt|pdf|png|jpe?g|webp))? | passwords?\.md""",
     re.IGNORECASE | re.VERBOSE,
 )
-CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|java|kt|go|rs|rb|php|cs|c|h|[ch]pp|cc|swift|scala|dart|exs?|lua|tf|vue)")
+CODE = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|java|kt|go|rs|rb|php|cs|c|h|[ch]pp|cc|swift|scala|dart|exs?|lua|tf|vue)"
+)
 
 # Each pattern opens with a literal, which lets the search skip through a large file.
 SHAPES = [
@@ -82,11 +84,20 @@ PAIRED = re.compile(
 SPOKEN = re.compile(rf"(?: for [\w .@-]{{1,30}}?)? (?:is|was|ist|lautet|es|est|by):? {VALUE}")
 SIGN_IN = [
     ("an address with a password in it", r"://[^\s:/@]{0,64}:([^\s/@]{3,128})@(?!localhost|127\.0\.0\.1)\w"),
-    ("a command with a password in it", r"curl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,64}:([^\s\"']{3,128})"),
+    (
+        "a command with a password in it",
+        r"curl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,64}:([^\s\"']{3,128})",
+    ),
     ("a command with a password in it", r"mysql\w{0,5} [^\n]{0,200}?(?<= )-p[\"']?([^\s\"']{3,128})"),
     ("a command with a password in it", r"(?:IDENTIFIED BY|WITH PASSWORD|--password) [\"']([^\s\"']{3,128})"),
-    ("an authorization header", r"[Bb]earer +((?=[\w.~+/-]{0,99}\d)(?=[\w.~+/-]{0,99}[A-Za-z])[\w.~+/-]{16,})"),
-    ("an authorization header", r"(?i:uthorization[\"']?[:=, ]+[\"']?(?:bearer|basic|token) +)([\w.~+/-]{6,})"),
+    (
+        "an authorization header",
+        r"[Bb]earer +((?=[\w.~+/-]{0,99}\d)(?=[\w.~+/-]{0,99}[A-Za-z])[\w.~+/-]{16,})",
+    ),
+    (
+        "an authorization header",
+        r"(?i:uthorization[\"']?[:=, ]+[\"']?(?:bearer|basic|token) +)([\w.~+/-]{6,})",
+    ),
 ]
 
 STAND_IN = re.compile(
@@ -112,7 +123,9 @@ type status role field title postgres kennwort contraseña senha wachtwoord па
 ORDINARY = frozenset(ORDINARY_WORDS.split())
 WORD = r"(?:[A-Z]?[a-z]++|[A-Z]++)"
 PATH_OR_PHRASE = re.compile(rf"[./_]*+(?:(?:{WORD}++\d{{0,3}}+|\d++)(?:[-_./:]++|$)){{2,}}")
-EXPRESSION = re.compile(r"[\w.:>-]+[(\[<]|[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+[,)]*$|[a-z]+(?:_[a-z]+)+,?$")
+EXPRESSION = re.compile(
+    r"[\w.:>-]+[(\[<]|[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+[,)]*$|[a-z]+(?:_[a-z]+)+,?$"
+)
 VARIABLE = re.compile(r"[A-Za-z_]++\d{0,3}[A-Za-z_]*|(?:[A-Za-z_.]++\d*+(?=[A-Z][a-z]|[_.]|$))+")
 SEPARATORS = ("|", "\t", ";", ",", "  ")
 
@@ -130,7 +143,9 @@ def check_text(text: str, name: str = "") -> None:
     start = 0
     for number, line in enumerate(text.split("\n"), 1):
         if HINT.search(line.lower()) and _gives_secret(text, start, line, code):
-            raise InputError(f"sets what looks like a password or key (line {number}), and secrets are never sent")
+            raise InputError(
+                f"sets what looks like a password or key (line {number}), and secrets are never sent"
+            )
         start += len(line) + 1
 
 
@@ -175,19 +190,23 @@ def _gives_secret(text: str, start: int, line: str, code: bool) -> bool:
             continue
         labelled = True
         is_real = _is_password if label["password"] else _is_key
-        if (found := ASSIGNED.match(text, end)) and _is_literal(label, found, before, code):
-            if is_real(found["quoted"] or found["bare"].rstrip(".,:)}")):
-                return True
-        elif found := SPOKEN.match(text, end):
-            value = found["quoted"] or found["bare"].rstrip(".,:)?")
-            if is_real(value) and (_is_mixed(value) or (found["quoted"] and not code)):
-                return True
-        elif "<" in before and not re.search(r"</[\w:.-]*$|>[^<]*$", before) and (found := ELEMENT.match(text, end)):
-            if is_real(found[1].strip()):
-                return True
-        if (found := PAIRED.match(text, end)) and is_real(found[1]):
+        if any(map(is_real, _values(text, end, label, before, code))):
             return True
     return labelled and not code and len(line) < 2000 and _heads_secrets(text, start, line)
+
+
+def _values(text: str, end: int, label: re.Match[str], before: str, code: bool) -> Iterator[str]:
+    """What follows a label that ends at `end`: in a setting, a sentence, an XML element or a named pair."""
+    if (found := ASSIGNED.match(text, end)) and _is_literal(label, found, before, code):
+        yield found["quoted"] or found["bare"].rstrip(".,:)}")
+    if found := SPOKEN.match(text, end):
+        value = found["quoted"] or found["bare"].rstrip(".,:)?")
+        if _is_mixed(value) or (found["quoted"] and not code):
+            yield value
+    if re.search(r"<(?!/)[^<>]*$", before) and (found := ELEMENT.match(text, end)):
+        yield found[1].strip()
+    if found := PAIRED.match(text, end):
+        yield found[1]
 
 
 def _is_literal(label: re.Match[str], found: re.Match[str], before: str, code: bool) -> bool:
@@ -200,7 +219,12 @@ def _is_literal(label: re.Match[str], found: re.Match[str], before: str, code: b
     connection = re.search(r"=[^;=]*; ?$|[?&]$", before) or re.match(r";\s?[\w ]+=", rest)
     if found["sign"] == "=" and (connection or (label[0].isupper() and not code)):
         return True
-    if code:
+    # A call or a type, in a document that quotes code.
+    if (
+        code
+        or re.search(r"\w\([\w=, ]*$", before)
+        or re.fullmatch(r"(?:[A-Z][a-z]+\d*){2,}(Key|Token|Str)", value)
+    ):
         return _is_mixed(value) and not VARIABLE.fullmatch(value.rstrip(".,:)}"))
     ends = re.match(r"\s*($|[#|(])", rest) and not value.endswith((",", ")", ":"))
     return bool(ends) or _is_mixed(value)

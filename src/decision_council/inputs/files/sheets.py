@@ -8,8 +8,9 @@ from collections import Counter
 from datetime import datetime, time
 
 from decision_council.errors import InputError, TooLarge
-from decision_council.inputs.files import documents, secrets, tables
+from decision_council.inputs.files import secrets, tables
 from decision_council.inputs.files.columns import Stored
+from decision_council.inputs.files.documents import office as documents
 from decision_council.inputs.files.formats import Formats
 from decision_council.inputs.files.tables import MAX_CELLS
 from decision_council.inputs.files.text import tidy

@@ -1,17 +1,16 @@
 """Bytes to text, in one spelling."""
 
-import math
 import re
 import unicodedata
 
 from decision_council.errors import InputError
 
-# Given more to choose from, the library takes a short Western text for Chinese or Czech.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# What Windows and Excel save. Given more to choose from, the library takes a short text for a DOS code page.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
+ENCODINGS += ["gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"]
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
-GARBLED = re.compile("[À-ÿ]{5}|Ã[¡-¿]|â€|(?:[\xa1-\xff]{2}){4}")  # other scripts, or UTF-8, read as Western
-ASSUMED = "not UTF-8 or UTF-16, so read as Windows-1252, and accents and signs may be wrong"
 BREAK = re.compile(r"\r\n?|[\v\f]")
 
 
@@ -20,18 +19,26 @@ def decode(data: bytes) -> str:
 
 
 def decode_with_notes(data: bytes) -> tuple[str, list[str]]:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # The library's own ranking calls a price list too untidy for text, or takes its UTF-8 for Windows-1252.
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    text = COLOUR.sub("", str(match))
-    if match is None or len(CONTROL.findall(text[:100_000])) > 2 + min(len(text), 100_000) // 20:
-        raise InputError("binary, not text (if it is text, save it as UTF-8)")
-    if match.encoding == "cp1252" and GARBLED.search(text):
-        raise InputError("not in UTF-8, UTF-16 or Windows-1252 throughout; save it as UTF-8")
-    return tidy(text), [ASSUMED] if match.encoding == "cp1252" else []
+    data = re.sub(COLOUR.pattern.encode(), b"", data)  # a log's colours would pass for binary
+    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, include_encodings=ENCODINGS)
+    encoding = found["encoding"]
+    if encoding is None:
+        kind = found["mime_type"]
+        raise InputError("binary, not text" + ("" if kind == "application/octet-stream" else f" ({kind})"))
+    try:
+        text = tidy(data.decode(encoding))
+    except UnicodeError:
+        raise InputError("not in one encoding throughout; save it as UTF-8") from None
+    if encoding.lower().startswith("utf") or data.isascii():
+        return text, []
+    return text, [f"not UTF-8 or UTF-16, so read as {encoding}, and accents and signs may be wrong"]
 
 
 def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", CONTROL.sub("", BREAK.sub("\n", COLOUR.sub("", text))))
+
+
+def printable(name: str) -> str:
+    return " ".join(tidy(name.encode("utf-8", "surrogateescape").decode("utf-8", "replace")).split())

@@ -1,0 +1,1 @@
+"""Documents, as a person looking at them would see them. Each format's module has a `read`."""
