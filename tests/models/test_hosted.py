@@ -104,11 +104,9 @@ async def test_effort_is_left_out_for_a_model_without_it(bench, model):
 
 
 @pytest.mark.parametrize("model", [ANTHROPIC, ROUTER])
-async def test_the_shared_text_is_marked_for_caching_only_when_asked(bench, model):
+async def test_no_cache_write_is_bought(bench, model):
     await bench.ask(model)
     assert "cache_control" not in json.dumps(bench.seen.body)
-    await bench.ask(model, cache=True)
-    assert ["cache_control" in part for part in bench.seen.body["messages"][0]["content"]] == [True, False]
 
 
 @every_model

@@ -39,7 +39,7 @@ def card(context=131072, *abilities):
     ],
 )
 async def test_a_picture_goes_in_each_format_under_its_name(bench, model, form):
-    await bench.ask(model, pictures=(PICTURE,), cache=True)
+    await bench.ask(model, pictures=(PICTURE,))
     sent = json.dumps(bench.seen.body)
     assert form in sent and PIXELS in sent
     assert bench.seen.prompt == 'Picture "deck.pptx, slide 3":\nThe brief. Decide.'

@@ -2,6 +2,10 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from io import StringIO
+from pathlib import Path
 from typing import Any
 
 from decision_council.errors import InputError
@@ -9,6 +13,8 @@ from decision_council.inputs.settings import Settings, checked, layered, load
 from decision_council.models import names
 from decision_council.models.traits import with_traits
 from decision_council.protocol.spec import Setup
+
+DOTENV = ".env"
 
 
 def choose(settings: Settings) -> Setup:
@@ -65,3 +71,52 @@ def describe(setup: Setup) -> str:
     parts += [f"reviewers {named(setup.reviewer_models)}"] if setup.reviewer_models else []
     parts += [f"chair {named((setup.chair,))}"] if setup.chair else []
     return "; ".join(parts) + "."
+
+
+@dataclass(frozen=True)
+class FoundKey:
+    provider: str
+    variable: str
+    in_dotenv: bool
+    key: str = field(repr=False)
+
+    @property
+    def place(self) -> str:
+        return f"{self.variable} in {DOTENV if self.in_dotenv else 'the environment'}"
+
+
+def found_keys() -> list[FoundKey]:
+    """Vendors' keys in the environment, then in this folder's .env, which is read for nothing else."""
+    return [
+        FoundKey(provider, variable, in_dotenv, key)
+        for in_dotenv, values in ((False, os.environ), (True, _dotenv()))
+        for provider, vendor in names.VENDORS.items()
+        for variable in vendor.key_variables
+        if (key := (values.get(variable) or "").strip())
+    ]
+
+
+def _dotenv() -> dict[str, str | None]:
+    path = Path(DOTENV)
+    if not path.is_file():  # it is often the name of a virtual environment
+        return {}
+    from dotenv.parser import parse_stream
+
+    from decision_council.inputs.files.text import decode
+
+    with suppress(OSError, ValueError):
+        return {
+            line.key: line.value for line in parse_stream(StringIO(decode(path.read_bytes()))) if line.key
+        }
+    return {}
+
+
+def unused_key_notice() -> str | None:
+    """Names a key that someone who gets the built-in model unasked may believe to be in use."""
+    found = found_keys()
+    if not found or not found[0].in_dotenv or load().models:
+        return None
+    return (
+        f"{found[0].place} is not used, because a folder's keys may belong to someone else. "
+        "To use it in place of the built-in model, run `council init` here."
+    )

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from decision_council.errors import InputError
-from decision_council.models import names, ollama
+from decision_council.models import choice, names, ollama
 from decision_council.models.hosted import Hosted
 from decision_council.models.local import Local, prepare
 from decision_council.models.names import is_local
@@ -20,6 +20,8 @@ def prepared(setup: Setup, notify: Callable[[str], None]) -> Setup:
         for name in setup.every_model
         if names.split(name)[0] == "ollama"
     }
+    if "local:" in setup.every_model and (notice := choice.unused_key_notice()):
+        notify(notice)
     real = {name: prepare(name, notify) for name in setup.every_model if is_local(name)}
     if not (cards or real):
         return setup

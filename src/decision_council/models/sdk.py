@@ -13,7 +13,6 @@ from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import (
     BinaryContent,
-    CachePoint,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -143,7 +142,7 @@ async def ask(model: Model, call: Call) -> Reply:
     """Anthropic may pause a long search. The turn is then continued, within the call's own limits."""
     received: list[httpx2.Response] = []
     token = _received.set(received)
-    prompt, turns = _prompt(model, call), list[ModelResponse]()
+    prompt, turns = _prompt(call), list[ModelResponse]()
     try:
         while not turns or _may_continue(call, turns):
             received.clear()
@@ -187,18 +186,15 @@ def _takes_schema(call: Call) -> bool:
     return call.request.native_schema and (not call.request.search or call.endpoint.provider == "openai")
 
 
-def _prompt(model: Model, call: Call) -> ModelRequest:
+def _prompt(call: Call) -> ModelRequest:
     request, rest = call.request, call.request.rest
     if request.native_schema and not _takes_schema(call):
         rest += schema_note(request.schema)
     content: list[UserContent] = []
     for picture in request.pictures:
         content += [wire.caption(picture), BinaryContent(picture.data, media_type=picture.media_type)]
-    if request.shared.strip() and rest.strip() and model.profile.get("supports_cache"):
-        content += [request.shared, CachePoint(), rest] if request.cache else [request.shared, rest]
-    else:
-        content.append(request.shared + rest)
-    return ModelRequest([UserPromptPart(content)])
+    text = request.shared + rest
+    return ModelRequest([UserPromptPart([*content, text] if content else text)])
 
 
 async def _send(model: Model, call: Call, prompt: ModelRequest, turns: list[ModelResponse]) -> ModelResponse:

@@ -39,8 +39,6 @@ class Request:
     """Each with its `data`. They go before the text, each under its name. Only for a model that sees."""
     attached: bool = False
     """The prompt holds attachments, so a message may advise attaching less."""
-    cache: bool = False
-    """Mark the pictures and `shared` for the vendor's cache. The call that writes and those that read all need it."""
     on_text: Callable[[str], None] | None = None
     """When set, stream. Gets each new piece of text, and "" for other signs of life such as thinking."""
 

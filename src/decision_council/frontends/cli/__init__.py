@@ -33,6 +33,7 @@ COMMANDS = {
         ("track-record", "decisions", "Show how often verdicts held, at each confidence level."),
     ],
     "Set up and check": [
+        ("init", "init", "Choose a model, try it, and store the choice and its key."),
         ("doctor", "doctor", "Check the settings, the journal, and each model with a real call."),
         ("eval", "evals", "Compare the council with simpler methods."),
     ],

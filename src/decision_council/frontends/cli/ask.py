@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from decision_council.frontends.cli import init, output, running, steps
 from decision_council.frontends.cli import options as o
-from decision_council.frontends.cli import output, running, steps
 from decision_council.frontends.steps.mailbox import check_folder
 from decision_council.inputs import intake
 from decision_council.service.core import Service
@@ -50,7 +50,10 @@ def ask(
 ) -> None:
     """Run a council on a decision."""
     service, can_ask = Service(), output.interactive() and not manner.yes
-    proposal = service.ask(_request(question, panel, files, can_ask=can_ask, models=models))
+    request = _request(question, panel, files, can_ask=can_ask, models=models)
+    proposal = service.ask(request)
+    if can_ask and not dry_run and init.offer(service.settings(request.choices)):
+        proposal = service.ask(request)
     running.perform(service, proposal, manner, dry_run)
 
 

@@ -34,6 +34,11 @@ def locate(name: str) -> Path:
     raise InputError(f"{name} is not on this machine yet. Start a council with it here to download it.")
 
 
+def has_default() -> bool:
+    """Whether `local:` can answer with no download."""
+    return bool(_ready(DEFAULT) or _ready(FALLBACK))
+
+
 def _default(notify: hub.Notify) -> Hub:
     try:
         _obtain(DEFAULT, notify)
