@@ -21,6 +21,15 @@ from tests.loopback import Reply
 QUESTION = "Should we raise Pro from $29 to $49? We have 1200 subscribers."
 RAISE, KEEP = "Raise Pro to $49", "Keep Pro at $29"
 ROLES = {
+    "read the picture": "look",
+    "Your part: investigate": "work",
+    "New evidence has come since": "study",
+    "Your part: work it out": "straight_work",
+    "Your part: the whole answer": "straight",
+    "Bring its model up to date": "update_model",
+    "building the decision model": "model",
+    "mending the verdict": "mend",
+    "ruling on new evidence": "reconsider",
     "write the brief": "frame",
     "Restate the question": "frame",
     "find the facts": "research",
@@ -28,7 +37,7 @@ ROLES = {
     "using only the facts given": "answer",
     "review blind": "review",
     "hold or update": "rebut",
-    "find what nobody raised": "moderate",
+    "find what everyone missed": "moderate",
     "chair, final verdict": "revise",
     "chair, answering an objection": "reconsider",
     "chair, upholding": "uphold",
@@ -85,6 +94,8 @@ def ordinary(role, prompt, schema):
         picked = options[min(lens_of(prompt) == "Contrarian", len(options) - 1)]
         mark = sum(map(ord, lens_of(prompt)))
         reply |= {"argument": f"Argument number {mark}.", "position": f"Go with: {picked}.", "choice": picked}
+    elif role in ("model", "update_model"):
+        reply["code"] = ""
     elif role == "review":
         reply["ranking"] = shown(prompt)
     elif role == "red_team":

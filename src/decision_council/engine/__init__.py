@@ -14,6 +14,7 @@ from decision_council.engine.journal.summary import Summary, completed
 from decision_council.engine.result import Result
 from decision_council.errors import Conflict, Damaged, InputError, NotFound
 from decision_council.protocol import events as ev
+from decision_council.protocol.packets import redo_note
 from decision_council.protocol.parsing import MAX_REPLY_BYTES, Refused, parse, without_thinking
 from decision_council.protocol.planner import Blocked, Finished, Plan, Work, back_to, call_id, plan
 from decision_council.protocol.record import Record
@@ -156,7 +157,12 @@ class Engine:
             if task.voided:
                 raise Conflict(f"Call {task.call.id} no longer counts. {task.voided}")
             replaced = ev.Replaced(
-                call=task.call.id, by=call_id(record, task.call.role), reason=reason, key=key
+                call=task.call.id,
+                by=call_id(record, task.call.role),
+                reason=reason,
+                key=key,
+                # A call that failed has nothing to correct.
+                addition="" if task.gave_up else redo_note(reason),
             )
             # First, so that it reopens none of the call's siblings.
             return [how or ev.Resumed(setup=record.spec.setup, driver=record.spec.driver), replaced]

@@ -3,13 +3,13 @@
 from typing import Any, Literal, TypeVar
 
 from decision_council.engine import result as out
-from decision_council.protocol import briefing, claims, panel
+from decision_council.protocol import briefing, claims, computing, panel
 from decision_council.protocol.base import OTHER, Frozen, Status
-from decision_council.protocol.caveats import caveats, simulated
+from decision_council.protocol.caveats import caveats, simulated, stand_in
 from decision_council.protocol.gaps import gaps, label
-from decision_council.protocol.planner import Blocked, Finished, Plan, Work
+from decision_council.protocol.planner import Blocked, Plan, Work
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.replies import Answer, Moderation, Rebuttal, RedTeam, Review
+from decision_council.protocol.replies import Answer, Moderation, Rebuttal, RedTeam, Review, Straight
 from decision_council.protocol.rounds import Ask
 from decision_council.protocol.scoreboard import agreement, mean_ranks
 from decision_council.protocol.verdict import closing
@@ -50,6 +50,7 @@ def _answers(record: Record) -> list[out.Answer]:
             name=names[seat],
             letter=letters[seat],
             removed=[removal.text for removal in removals if removal.seat == seat],
+            work=computing.work(record, "work", seat),
             rebuttal=_public(out.Rebuttal, rebuttals.get(seat)),
         )
         for task in record.returned("answer")
@@ -65,7 +66,21 @@ def _review(record: Record, task: Task) -> out.Review:
         order=[letters[seat] for seat in seen.values()],
         left_out=[letters[seat] for seat in panel.own_seats(record, task)],
         letters=seen,
+        verified=letters[next(iter(seen.values()))] if review.verification else None,
     )
+
+
+def _straight_answer(record: Record) -> out.StraightAnswer | None:
+    for task in record.returned("straight"):
+        work = computing.work(record, "straight_work")
+        return out.StraightAnswer(**task.reply(Straight).model_dump(), **_provenance(task), work=work)
+    return None
+
+
+def _added(record: Record, verdict: out.Verdict | None) -> list[out.AddedFinding]:
+    names = panel.names(record) | {panel.MODERATOR: "Moderator"}
+    kept = [each for each in verdict.findings if each.ruling == "kept"] if verdict else []
+    return [out.AddedFinding(**each.model_dump(), name=names[each.seat]) for each in kept]
 
 
 def _scoreboard(record: Record) -> list[out.Score]:
@@ -94,6 +109,7 @@ def call_states(record: Record) -> list[out.CallState]:
                 model=last.model if last else None,
                 seconds=last.seconds if last else None,
                 error=None if task.accepted else task.gave_up or (last.error if last else None),
+                computing=[each.purpose for each in last.computations] if last else [],
             )
         )
     return states
@@ -115,7 +131,7 @@ def totals(record: Record) -> out.Totals:
 def _follow_up(record: Record, verdict: out.Verdict | None) -> out.FollowUp | None:
     if not (parent := record.spec.parent):
         return None
-    changed = verdict.choice != parent.verdict.choice if verdict and parent.kind == "disagree" else None
+    changed = verdict.choice != parent.verdict.choice if verdict and record.spec.standing else None
     # Two `other`s may be different courses, and only the chair's response can tell.
     if verdict and verdict.choice == parent.verdict.choice == OTHER:
         changed = None
@@ -131,7 +147,7 @@ def _follow_up(record: Record, verdict: out.Verdict | None) -> out.FollowUp | No
 def assemble(record: Record, plan: Plan) -> out.Result:
     spec, brief = record.spec, briefing.brief(record)
     verdict = checked = None
-    if isinstance(plan, Finished) and (own := closing.shown(record)) and (checked := closing.audited(record)):
+    if record.closed and (own := record.closed.verdict) and (checked := record.closed.audit):
         verdict = out.Verdict(
             **dict(own) | {"confidence": checked.confidence}, chair_confidence=own.confidence
         )
@@ -150,6 +166,7 @@ def assemble(record: Record, plan: Plan) -> out.Result:
         question=spec.question,
         depth=panel.depth(record),
         seed=spec.seed,
+        language=briefing.language(record).tag,
         brief=brief if record.returned("frame") or not spec.frame else None,
         blocker=plan.reason if isinstance(plan, Blocked) else None,
         waiting_for=waiting_for if state == "waiting" else None,
@@ -158,6 +175,11 @@ def assemble(record: Record, plan: Plan) -> out.Result:
         verdict=verdict,
         audit=checked,
         model=record.closed.model if record.closed else None,
+        straight_answer=_straight_answer(record),
+        added=_added(record, verdict),
+        chair_stand_in=stand_in(record, ruling)
+        if verdict and (ruling := closing.last_ruling(record))
+        else None,
         answers=_answers(record),
         reviews=[_review(record, task) for task in record.returned("review")],
         scoreboard=_scoreboard(record),

@@ -198,6 +198,8 @@ class Result(Frozen):
     straight_answer: StraightAnswer | None = None
     added: list[AddedFinding] = []
     """What the council added to one answer."""
+    chair_stand_in: str | None = None
+    """Says so if the planned chair failed and another model ruled."""
     superseded_by: str | None = None
     """The run that holds this decision's current verdict, if this one no longer does."""
     digs: list[str] = []

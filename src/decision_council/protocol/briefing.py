@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from decision_council.protocol.base import OTHER, Attachment
+from decision_council.protocol.base import OTHER, Attachment, Picture
 from decision_council.protocol.figures import lost
+from decision_council.protocol.language import Language
 from decision_council.protocol.record import Record
-from decision_council.protocol.replies import Brief, Mirror
+from decision_council.protocol.replies import Advice, Brief, Mirror, Reading
 
 PASTED = "Content under review"
+_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:-[A-Za-z0-9]{2,8}){0,2}")
 
 
 def question(record: Record) -> str:
@@ -41,6 +43,7 @@ def brief(record: Record) -> Brief:
 def brief_text(brief: Brief) -> str:
     sections = {
         "Options": brief.options,
+        "Also to be answered": brief.asks,
         "Objectives": brief.objectives,
         "Constraints": brief.constraints,
         "Facts": [f"{fact.fact} (source: {fact.source})" for fact in brief.facts],
@@ -81,9 +84,49 @@ def content_unmarked(record: Record) -> bool:
     return expected and pasted(record) is None
 
 
+def _readings(record: Record) -> dict[str, Reading]:
+    return {task.call.pictures[0].digest: task.reply(Reading) for task in record.returned("look")}
+
+
+def unread_pictures(record: Record) -> list[Picture]:
+    read = _readings(record)
+    every = {picture.digest: picture for file in record.spec.attachments for picture in file.pictures}
+    return [picture for digest, picture in every.items() if digest not in read]
+
+
+def files(record: Record) -> list[Attachment]:
+    """The user's attachments, with each picture turned into the words that a model read from it."""
+    read, shown = _readings(record), []
+    for file in record.spec.attachments:
+        parts = [file.text]
+        for picture in file.pictures:
+            if reading := read.get(picture.digest):
+                parts.append(f"[{picture.name}, as read by a model, which may err]\n{reading.description}")
+                parts.append(reading.transcription)
+            else:
+                parts.append(f"[{picture.name}: this picture was not read]")
+        shown.append(file.model_copy(update={"text": "\n\n".join(filter(None, parts)), "pictures": ()}))
+    return shown
+
+
 def attachments(record: Record) -> list[Attachment]:
     content = question(record) if content_unmarked(record) else pasted(record)
-    return [*record.spec.attachments, *([Attachment(name=PASTED, text=content)] if content else [])]
+    return [*files(record), *([Attachment(name=PASTED, text=content)] if content else [])]
+
+
+def language(record: Record) -> Language:
+    """As the framer names it or, with no framer, the chair."""
+    draft = record.latest("chair", Advice)
+    tag = brief(record).language or (draft.language if draft else "")
+    return Language(tag if _LANGUAGE_TAG.fullmatch(tag) else "en")
+
+
+def withdrawn_figures(record: Record) -> list[str]:
+    """Those that the user took out of the brief or corrected in it."""
+    framed = record.latest("frame", Brief)
+    if not (framed and record.approved):
+        return []
+    return lost(brief_text(framed), brief_text(record.approved))
 
 
 def lost_in_mirror(record: Record) -> list[str]:
@@ -95,3 +138,8 @@ def lost_figures(record: Record) -> list[str]:
         return []
     asked = f"{question(record)}\n{record.clarified.answer if record.clarified else ''}"
     return lost(asked, f"{brief_text(brief(record))}\n{pasted(record) or ''}")
+
+
+def new_files(record: Record) -> list[Attachment]:
+    brought = record.spec.standing.brought if record.spec.standing else ()
+    return [file for file in record.spec.attachments if file.name in brought]

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from decision_council.protocol import briefing, panel
+from decision_council.protocol import briefing, computing, panel
+from decision_council.protocol.base import Picture
 from decision_council.protocol.events import Call
 from decision_council.protocol.lenses import SPECIALISTS, Lens
 from decision_council.protocol.packets import Material, render
@@ -29,14 +30,21 @@ def lens_of(record: Record, seat: str) -> dict[str, Any]:
 
 
 def _unused_fields(record: Record, role: str) -> set[str]:
-    brief = briefing.brief(record)
+    spec, brief, model = record.spec, briefing.brief(record), computing.model(record)
     unused = {
         "picks": not pickable(record),
-        "clarifying_question": not record.spec.can_ask or "frame" in record.rounds,
+        "clarifying_question": not spec.can_ask or "frame" in record.rounds,
+        "look_again": "work" in record.rounds,
+        "findings": role == "verify" or (role == "moderate" and not record.returned("straight")),
+        "script": role != "answer" or not computing.is_on(record),
         "line_notes": brief.kind != "content",
         "fixes": brief.kind != "content",
         "rest_ranked": len(brief.options) < 4,
-        "response": role == "chair",
+        "language": role != "frame" and (role != "chair" or bool(brief.language)),
+        "response": role == "chair" or (role == "mend" and not (spec.standing or record.returned("revise"))),
+        "advice_changed": not (spec.standing or spec.follows("dig")),
+        "amended_model": role == "chair" or not (model or computing.is_on(record)),
+        "against_model": not model,
     }
     return {name for name, left_out in unused.items() if left_out}
 
@@ -50,12 +58,13 @@ def call(
     slot: int = 0,
     letters: dict[str, str] | None = None,
     queries: Collection[str] = (),
+    pictures: Sequence[Picture] = (),
     **inputs: Any,
 ) -> Call:
     spec, brief = record.spec, briefing.brief(record)
     among = {
         "options": brief.options,
-        "seats": [lens.id for lens in pickable(record)] if role == "frame" else list(panel.answers(record)),
+        "seats": [lens.id for lens in pickable(record)],
         "letters": sorted(letters or ()),
     }
     place = panel.seats(record).index(seat) if seat else slot
@@ -68,6 +77,8 @@ def call(
         today=spec.today,
         kind=brief.kind,
         fields=schema["properties"],
+        tables=len(computing.tables(record)),
+        modelled=computing.model(record) is not None,
         **inputs,
     )
     return Call(
@@ -78,4 +89,5 @@ def call(
         reply_schema=schema,
         letters=letters or {},
         queries=tuple(queries),
+        pictures=tuple(pictures),
     )

@@ -2,7 +2,7 @@
 
 from decision_council.protocol import briefing, panel
 from decision_council.protocol.gaps import label
-from decision_council.protocol.record import Record
+from decision_council.protocol.record import Record, Task
 from decision_council.protocol.seating import candidates
 
 
@@ -11,19 +11,17 @@ def simulated(record: Record) -> bool:
     return record.spec.one_context or (bool(answers) and all(each.isolation == "shared" for each in answers))
 
 
-def _stand_ins(record: Record) -> list[str]:
-    notes = []
-    for task in record.tasks():
-        failed = {each.model: each.error for each in task.attempts if each.outcome in ("failed", "refused")}
-        if task.accepted and task.accepted.model and task.accepted.model not in failed:
-            planned = candidates(record, task.call.role, task.call.slot)[:1]
-            # A model found dead on an earlier call is skipped without an attempt.
-            dead = [a.model for a in record.attempts if a.failure == "fatal" and a.model in planned]
-            if replaced := next((m for m in [*failed, *dead] if m and m != task.accepted.model), None):
-                notes.append(
-                    f"{label(record, task)}: {task.accepted.model} stood in for {replaced}, which failed."
-                )
-    return notes
+def stand_in(record: Record, task: Task) -> str | None:
+    """Says so if another model answered than the one planned."""
+    failed = [each.model for each in task.attempts if each.outcome in ("failed", "refused")]
+    if not task.accepted or not task.accepted.model or task.accepted.model in failed:
+        return None
+    # A model found dead on an earlier call is skipped without an attempt.
+    planned = candidates(record, task.call.role, task.call.slot)[:1]
+    dead = [each.model for each in record.attempts if each.failure == "fatal" and each.model in planned]
+    if replaced := [model for model in (*failed, *dead) if model and model != task.accepted.model]:
+        return f"{label(record, task)}: {task.accepted.model} stood in for {replaced[0]}, which failed."
+    return None
 
 
 def _judged_itself(record: Record) -> bool:
@@ -68,14 +66,18 @@ def caveats(record: Record) -> list[str]:
             brief.trivial and spec.depth is None and panel.depth(record) == "quick"
         ),
         "There was no framing: the advisors saw the question as asked, with any leaning in it.": not spec.frame,
+        "Pictures were put into words by a model, which may have misread them.": bool(
+            record.returned("look")
+        ),
         "No options were named, so the advisors' choices cannot be counted as a vote.": (
             bool(panel.answers(record)) and len(brief.options) == 1
         ),
         "The cost limit could not be enforced, because a model's price or token count is unknown.": (
             spec.setup.max_cost is not None and unpriced
         ),
-        "Usage includes an estimate for a stalled attempt that was dropped.": any(
+        "Usage includes an estimate for an attempt that never finished.": any(
             attempt.estimated for attempt in record.attempts
         ),
     }
-    return [note for note, holds in applies.items() if holds] + _stand_ins(record)
+    stand_ins = filter(None, (stand_in(record, task) for task in record.tasks()))
+    return [*(note for note, holds in applies.items() if holds), *stand_ins]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from decision_council.protocol import figures
 from decision_council.protocol.base import Citation, Frozen
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.replies import Check, Claim, FactCheck, Research, Verdict
+from decision_council.protocol.replies import Advice, Check, Claim, FactCheck, Research
 
 MAX_CLUSTERS = 4
 Standing = Literal["confirmed", "partly", "unverified", "false"]
@@ -56,7 +56,7 @@ def evidence(record: Record) -> list[CheckedFact]:
 
 
 def draft_claims(record: Record) -> list[Claim]:
-    draft = record.latest("chair", Verdict)
+    draft = record.latest("chair", Advice)
     return draft.outside_facts if draft else []
 
 

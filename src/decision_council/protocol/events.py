@@ -117,6 +117,8 @@ class Replaced(Frozen):
     by: str
     reason: str
     key: str | None = None
+    addition: str = ""
+    """What the new call gets after the old one's packet."""
 
 
 class Clarified(Frozen):

@@ -11,26 +11,52 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 WORDS = {word: n for n, word in enumerate(_SMALL.split())}
 WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALE_WORDS = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "grand": 1e3, "lakh": 1e5, "million": 1e6}
-_SCALE_WORDS |= {"mio": 1e6, "crore": 1e7, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
-_SCALES = _SCALE_WORDS | {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "万": 1e4, "亿": 1e8}
+_SCALE_WORDS |= {"crore": 1e7, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
+_SCALE_WORDS |= dict.fromkeys(("tausend", "tsd", "mille", "mil"), 1e3)
+_SCALE_WORDS |= dict.fromkeys(
+    ("millionen", "millions", "millones", "millón", "milhões", "milhão", "mio"), 1e6
+)
+_SCALE_WORDS |= dict.fromkeys(("milliarden", "milliarde", "milliards", "milliard", "mrd", "md"), 1e9)
+_SCALE_WORDS |= dict.fromkeys(("mil millones", "mil milhões", "bilhões", "bilhão"), 1e9)
+_HAN = {
+    "千万": 1e7,
+    "千萬": 1e7,
+    "百万": 1e6,
+    "百萬": 1e6,
+    "千": 1e3,
+    "万": 1e4,
+    "萬": 1e4,
+    "亿": 1e8,
+    "億": 1e8,
+}
+_SCALES = _SCALE_WORDS | _HAN | {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9}
+_PERCENT = (
+    r"[%％]|(?:per\ ?cent(?:age\ points?)?|pct|pp|prozent\w*|por\ ci?ento|pour\ ?cent|puntos\ porcentuales"
+    r"|points\ de\ pourcentage|pontos\ percentuais)\b|[个個]百分[点點]|パーセント|ポイント"
+)
 _CURRENCIES = {"eur": "€", "euro": "€", "gbp": "£", "inr": "₹", "rupee": "₹", "jpy": "¥", "yen": "¥"}
 _CURRENCIES |= dict.fromkeys(("usd", "dollar", "cad", "aud", "nzd", "sgd"), "$")
+_CURRENCIES |= dict.fromkeys(("dólar", "dólare", "peso", "reai", "美元", "ドル"), "$")
+_CURRENCIES |= dict.fromkeys(("円", "元", "日元", "￥", "cny"), "¥") | dict.fromkeys(("欧元", "ユーロ"), "€")
 _CODES = "usd|eur|gbp|inr|jpy|cad|aud|nzd|sgd|chf|sek|nok|dkk|pln|czk|zar|ngn|brl|mxn|aed|cny"
 
 _WORD = "|".join(sorted(WORDS, key=len, reverse=True))
+_SCALE = "|".join(map(re.escape, sorted(_SCALE_WORDS, key=len, reverse=True)))
 _BIG = "hundred|thousand|million|billion|dozen"
 _FIGURE = re.compile(
-    rf"""(?:(?P<sign>[$€£¥₹]|\b(?:{_CODES}))[ \xa0]?|(?<![a-z\d_])|(?<=\dx))
+    rf"""(?:(?P<sign>[$€£¥￥₹]|\b(?:{_CODES}))[ \xa0]?|(?<![a-z\d_])|(?<=\dx))
     (?:(?P<digits>[1-9]\d{{0,2}}(?P<group>[,.'’ \xa0\u202f])\d{{3}}(?:(?P=group)\d{{3}}){{0,5}}(?!\d)
                     (?:(?!(?P=group))[.,]\d{{1,6}})?
                  |[1-9]\d?(?:,\d\d){{1,3}},\d{{3}}
                  |\d{{1,18}}(?:\.\d{{1,18}}|,\d{{1,3}}(?![.,]?\d))?
                  |(?<!\.)\.\d{{1,18}})(?!\d)
-       (?P<scale>(?:k|mm|mn|m|b)(?![a-z\d])|[万亿]|[ \xa0]?(?:{"|".join(_SCALE_WORDS)})\b)?
+       (?P<scale>(?:k|mm|mn|m|b)(?![a-z\d])|\ ?(?:{"|".join(_HAN)})|[ \xa0]?(?:{_SCALE})\b)?
       |(?P<words>(?:{_WORD}|(?:half\ )?a(?=\ (?:{_BIG})))\b
                  (?:[ -](?:{_WORD}|{_BIG})\b|(?<=red|and)\ and\ (?:{_WORD})\b){{0,8}}))
-    (?:[ \xa0]?(?P<percent>[%％]|per\ ?cent\b|pct\b)
-      |[ \xa0]?(?P<after>[€£](?!\ ?\d)|(?:{_CODES}|dollars?|euros?|rupees?|yen)\b))?""",
+    (?:[ \xa0\u202f]?(?P<percent>{_PERCENT})
+      |(?:(?<=[do])\.)?[ \xa0\u202f]?
+       (?P<after>[€£$](?!\ ?\d)|[美日欧]?元|円|ドル|ユーロ
+                |(?:{_CODES}|dollars?|dólar(?:es)?|euros?|rupees?|yen|pesos?|reais)\b))?""",
     re.IGNORECASE | re.VERBOSE,
 )
 RANGE = re.compile(r"[-–—]| ?– ?| (?:to|and|or) ")
@@ -40,17 +66,18 @@ _NAMED = re.compile(
 )
 _NOT_AN_AMOUNT = re.compile(r"(?:st|nd|rd|th)\b|:\d|\.\d|/7\b| ?[ap]m\b", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|24/7")
+# Not the dash of a range or a compound. The sign may stand before a currency such as R$.
+_MINUS = re.compile(r"(?:−|(?<![A-Za-z\d%€$.,)])[-–])(?:[A-Z]{1,2})?$")
 _DURATION = re.compile(r"[ -](?:hour|day|week|month|year)", re.IGNORECASE)
 
 
 class Figure(NamedTuple):
-    """A magnitude: whether a dash before it is a minus is for the caller to say."""
-
     text: str
     start: int
     end: int
     readings: tuple[float, ...]
-    """The likeliest first. 1.200 has two; 15% reads as 15."""
+    """Magnitudes, the likeliest first. 1.200 has two; 15% reads as 15."""
+    negative: bool
     step: float
     """What its last written digit is worth: 100,000 for 1.2M."""
     percent: bool
@@ -82,13 +109,16 @@ def read(text: str) -> list[Figure]:
             match[0],
             *match.span(),
             readings=tuple(round(v * scale, 12) for v in readings),
+            negative=bool(_MINUS.search(text, max(match.start() - 4, 0), match.start())),
             step=step * scale,
             percent=bool(match["percent"]),
             currency=_CURRENCIES.get(currency, currency.upper()),
             spelled=not match["digits"],
             label=match[0] == match["digits"] and (match.start() in dated or _is_label(match)),
         )
-        if 0 < bare < readings[0] and RANGE.fullmatch(text, figures[-1].end, figure.start):
+        if figures and _continues(figures[-1], figure):
+            figure = _joined(figures.pop(), figure)
+        elif 0 < bare < readings[0] and RANGE.fullmatch(text, figures[-1].end, figure.start):
             figures[-1] = _low_end(figures[-1], figure, scale)
         bare = 0 if scale != 1 or figure.percent else figure.value
         figures.append(figure)
@@ -110,9 +140,12 @@ def lost(source: str, kept: str) -> list[str]:
     spellings: dict[float, set[tuple[bool, str]]] = {}
     for figure in figures:
         spellings.setdefault(_key(figure.value), set()).add((figure.percent, figure.currency))
+    negatives = {_key(value) for figure in figures if figure.negative for value in figure.values}
     bare = {_key(figure.value) for figure in asked if not figure.percent}
 
     def gone(figure: Figure) -> bool:
+        if figure.negative and negatives.isdisjoint(map(_key, figure.values)):
+            return True
         alike = spellings.get(_key(figure.value), set())
         # "15 staff" does not also keep "15% churn", nor does $40,000 keep €40,000.
         if figure.percent and _key(figure.value) in bare and not any(percent for percent, _ in alike):
@@ -121,7 +154,7 @@ def lost(source: str, kept: str) -> list[str]:
             return True
         return have.isdisjoint(map(_key, figure.values))
 
-    return list(dict.fromkeys(figure.text for figure in asked if gone(figure)))
+    return list(dict.fromkeys(("−" if each.negative else "") + each.text for each in asked if gone(each)))
 
 
 def _key(value: float) -> float:
@@ -143,6 +176,21 @@ def _is_label(match: re.Match[str]) -> bool:
     listed = after.startswith((")", ". ", ".*")) and _LIST_NUMBER.search(before)
     decade = match[0].endswith("0") and re.match(r"s\b", after)
     return bool(listed or decade or _NAMED.search(before) or _NOT_AN_AMOUNT.match(after))
+
+
+def _continues(first: Figure, rest: Figure) -> bool:
+    """1億2000万 is one figure."""
+    return first.end == rest.start and first.text.endswith(tuple(_HAN))
+
+
+def _joined(first: Figure, rest: Figure) -> Figure:
+    return first._replace(
+        text=first.text + rest.text,
+        end=rest.end,
+        readings=(first.value + rest.value,),
+        step=rest.step,
+        currency=first.currency or rest.currency,
+    )
 
 
 def _low_end(low: Figure, high: Figure, scale: float) -> Figure:

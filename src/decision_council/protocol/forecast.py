@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from decision_council.protocol import claims, panel
+from decision_council.protocol import briefing, claims, computing, panel
 from decision_council.protocol.record import Record
+from decision_council.protocol.seating import can_see, is_small
 
 
 class Expected(NamedTuple):
@@ -20,6 +21,11 @@ def once(role: str, *, certain: bool = True) -> Callable[[Record], list[Expected
 
 def _each_seat(record: Record, role: str, *, certain: bool = True) -> list[Expected]:
     return [Expected(role, slot, certain) for slot in range(len(panel.seats(record)))]
+
+
+def look(record: Record) -> list[Expected]:
+    unread = briefing.unread_pictures(record) if can_see(record) else []
+    return [Expected("look", slot) for slot in range(len(unread))]
 
 
 def frame(record: Record) -> list[Expected]:
@@ -41,8 +47,37 @@ def research(record: Record) -> list[Expected]:
     return [Expected("research", certain=spec.research == "on")]
 
 
+def _computing(record: Record, calls: list[Expected]) -> list[Expected]:
+    """Until the framer has said whether figures matter, these calls are only possible."""
+    able = [each for each in calls if not is_small(record, each.role, each.slot)]
+    if computing.is_on(record):
+        return able
+    spec = record.spec
+    undecided = spec.workbench == "auto" and spec.frame and not record.returned("frame")
+    return _possible(able) if undecided and not is_small(record, "frame") else []
+
+
+def _possible(calls: list[Expected]) -> list[Expected]:
+    return [each._replace(certain=False) for each in calls]
+
+
+def work(record: Record) -> list[Expected]:
+    if record.spec.method != "council":
+        return _computing(record, [Expected("straight_work", slot) for slot in range(record.spec.samples)])
+    return _computing(
+        record, [*_each_seat(record, "work"), Expected("straight_work", len(panel.seats(record)))]
+    )
+
+
+def work_again(record: Record) -> list[Expected]:
+    return _possible(work(record))
+
+
 def answer(record: Record) -> list[Expected]:
-    return _each_seat(record, "answer")
+    calls = _each_seat(record, "answer")
+    if not is_small(record, "straight"):
+        calls.append(Expected("straight", len(calls)))
+    return calls
 
 
 def review(record: Record) -> list[Expected]:
@@ -59,6 +94,14 @@ def respond(record: Record) -> list[Expected]:
     return calls
 
 
+def model(record: Record) -> list[Expected]:
+    return _computing(record, [Expected("model")])
+
+
+def repair_model(record: Record) -> list[Expected]:
+    return _possible(model(record))
+
+
 def challenge(record: Record) -> list[Expected]:
     depth, switch = panel.depth(record), record.spec.fact_check
     calls = [Expected("red_team")] if depth == "deep" else []
@@ -71,6 +114,23 @@ def revise(record: Record) -> list[Expected]:
     if "challenge" in record.rounds:
         return [Expected("revise")] if record.tasks("challenge") else []
     return [Expected("revise", certain=panel.depth(record) == "deep")] if challenge(record) else []
+
+
+def mend(record: Record) -> list[Expected]:
+    return [] if is_small(record, "mend") else [Expected("mend", certain=False)]
+
+
+def study(record: Record) -> list[Expected]:
+    if not any(file.tables for file in briefing.new_files(record)):
+        return []
+    return _computing(record, [Expected("study")])
+
+
+def update_model(record: Record) -> list[Expected]:
+    """After a bare objection the chair amends the model as it rules, which saves a call."""
+    if not (record.spec.follows("update") or study(record)):
+        return []
+    return _computing(record, [Expected("update_model")])
 
 
 def solo(record: Record) -> list[Expected]:

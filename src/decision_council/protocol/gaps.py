@@ -2,6 +2,7 @@
 
 from decision_council.protocol import briefing, claims, panel
 from decision_council.protocol.record import Record, Task
+from decision_council.protocol.replies import Account
 from decision_council.protocol.roles import ROLES
 
 
@@ -17,6 +18,9 @@ def gaps(record: Record, *, reasons: bool = True) -> list[str]:
         for task in record.tasks()
         if task.gave_up and not task.accepted
     ]
+    looking = any(task.open and task.call.pictures for task in record.tasks())
+    if not looking and (unread := briefing.unread_pictures(record)):
+        found.append(f"No model read these pictures: {', '.join(picture.name for picture in unread)}.")
     if "answer" in record.rounds and record.returned("frame"):
         if lost := briefing.lost_figures(record):
             found.append(f"The brief lost these figures from the question: {', '.join(lost)}.")
@@ -30,6 +34,10 @@ def gaps(record: Record, *, reasons: bool = True) -> list[str]:
             )
     if record.returned("research") and not any(f.standing == "confirmed" for f in claims.evidence(record)):
         found.append("Research found no fact that its source confirmed.")
+    if draft := record.latest("chair", Account):
+        numbers = set(range(1, len(panel.findings(record)) + 1))
+        if unruled := len(numbers - {each.finding for each in draft.rulings}):
+            found.append(f"The chair gave no ruling on {unruled} of the {len(numbers)} findings.")
     reviews = record.tasks("review")
     if reviews and not any(task.open for task in reviews) and not panel.ballots(record):
         found.append("Fewer than two ballots came back, so there is no scoreboard.")

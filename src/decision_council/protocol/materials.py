@@ -2,19 +2,31 @@
 
 import json
 import re
+from collections.abc import Collection, Iterable, Sequence
 
-from decision_council.protocol import briefing, claims, panel
-from decision_council.protocol.base import Attachment, Frozen
+from decision_council.protocol import briefing, claims, computing, panel
+from decision_council.protocol.base import Attachment, Computation, Frozen
 from decision_council.protocol.blinding import blind, self_identification
 from decision_council.protocol.events import Removal
 from decision_council.protocol.gaps import gaps, label
 from decision_council.protocol.packets import Material
 from decision_council.protocol.record import Record
-from decision_council.protocol.replies import Moderation, Rebuttal, RedTeam, Review
+from decision_council.protocol.replies import (
+    Finding,
+    Moderation,
+    PlannedProgram,
+    Program,
+    Rebuttal,
+    RedTeam,
+    Review,
+    Straight,
+)
 from decision_council.protocol.scoreboard import agreement, mean_ranks
+from decision_council.protocol.seating import is_small
+from decision_council.protocol.verdict import filling
 
 
-def as_text(reply: Frozen) -> str:
+def as_text(reply: Frozen, without: Collection[str] = ()) -> str:
     """A reply's filled fields, a line or a list each."""
 
     def flat(value: object) -> str:
@@ -23,7 +35,7 @@ def as_text(reply: Frozen) -> str:
         return ", ".join(map(flat, value)) if isinstance(value, list) else str(value)
 
     lines = []
-    for key, value in reply.model_dump().items():
+    for key, value in reply.model_dump(exclude=set(without)).items():
         title = key.replace("_", " ").capitalize()
         if isinstance(value, list) and value:
             lines.append("\n- ".join([f"{title}:", *map(flat, value)]))
@@ -32,32 +44,62 @@ def as_text(reply: Frozen) -> str:
     return "\n".join(lines)
 
 
-def listed(name: str, lines: list[str]) -> list[Material]:
-    return [Material(name, "\n".join(f"- {line}" for line in lines))] if lines else []
+def listed(name: str, lines: Sequence[str], holds: str = "replies") -> list[Material]:
+    return [Material(name, "\n".join(f"- {line}" for line in lines), holds)] if lines else []
 
 
-def files(kind: str, given: list[Attachment] | tuple[Attachment, ...]) -> list[Material]:
+def files(kind: str, given: Iterable[Attachment], holds: str = "attachments") -> list[Material]:
     return [
-        Material(f"{kind}: {file.name}" + (f" ({file.note})" if file.note else ""), file.text)
+        Material(f"{kind}: {file.name}" + (f" ({file.note})" if file.note else ""), file.text, holds)
         for file in given
     ]
 
 
-def asked(record: Record) -> list[Material]:
+def asked(record: Record, holds: str = "question") -> list[Material]:
     """The user's own words, leaning and all."""
-    said = [Material("Question", briefing.question(record))]
+    said = [Material("Question", briefing.question(record), holds)]
     if record.clarified and record.clarified.answer:
-        said.append(Material("Clarifying question", record.clarified.question))
-        said.append(Material("The asker's answer to it", record.clarified.answer))
-    return said
+        said.append(Material("Clarifying question", record.clarified.question, holds))
+        said.append(Material("The asker's answer to it", record.clarified.answer, holds))
+    withdrawn = "Figures that the asker has since withdrawn or corrected. Use the brief's"
+    return said + listed(withdrawn, briefing.withdrawn_figures(record), holds)
 
 
 def brief(record: Record) -> list[Material]:
-    return [Material("Brief", briefing.brief_text(briefing.brief(record)))]
+    return [Material("Brief", briefing.brief_text(briefing.brief(record)), "brief")]
 
 
-def attached(record: Record) -> list[Material]:
-    return files("Attachment", briefing.attachments(record))
+def case(record: Record) -> list[Material]:
+    """The attachments and the brief. Most packets start with these, so vendors can cache them."""
+    return [*files("Attachment", briefing.attachments(record)), *brief(record)]
+
+
+def scripts(
+    name: str, work: Sequence[Computation], only: Collection[int | None] | None = None
+) -> list[Material]:
+    shown = []
+    for number, each in enumerate(work, 1):
+        if only is None or number in only:
+            text = f"# {each.purpose}\n{each.code}\n\nIt printed:\n{each.output or '(nothing)'}"
+            failure = f"\nIt failed: {each.error}" if each.error else ""
+            shown.append(Material(f"{name} {number}", text + failure, "results"))
+    return shown
+
+
+def scripts_behind_findings(record: Record, seat: str, name: str) -> list[Material]:
+    cited = {finding.script for finding in panel.answers(record)[seat].findings}
+    return scripts(name, computing.work(record, "work", seat), cited)
+
+
+def blinded_scripts(record: Record, seat: str, letter: str) -> list[Material]:
+    pattern, own = _identifying(record), panel.names(record)[seat]
+    shown = scripts_behind_findings(record, seat, f"Response {letter}, script")
+    return [Material(each.name, blind(each.text, pattern, own)[0], each.holds) for each in shown]
+
+
+def straight(record: Record) -> list[Material]:
+    answer = record.latest("straight", Straight)
+    return [Material("The straight answer", f"{answer.advice}\n\nChoice: {answer.choice}")] if answer else []
 
 
 def evidence(record: Record) -> list[Material]:
@@ -99,23 +141,41 @@ def critiques(record: Record, seat: str) -> list[Material]:
 def points(record: Record) -> list[Material]:
     lines: list[str | None] = []
     for answer in panel.answers(record).values():
+        lines += [finding.claim for finding in answer.findings]
         lines += [*answer.questions, answer.position, answer.weakest_assumption, answer.would_change_mind]
     for task in record.returned("review"):
         lines += [task.reply(Review).blind_spot, task.reply(Review).all_missed]
     return _unnamed(record, "Points raised so far", lines)
 
 
+def _finding(number: int, author: str, finding: Finding) -> str:
+    return f"Finding {number}, by {author}. " + as_text(finding).replace("\n", " ")
+
+
+def findings(record: Record) -> list[Material]:
+    """Numbered, and with the scripts that they cite."""
+    names = panel.names(record) | {panel.MODERATOR: "the moderator"}
+    lines = [_finding(n, names[seat], each) for n, (seat, each) in enumerate(panel.findings(record), 1)]
+    shown = listed("Findings", lines)
+    for seat in panel.answers(record):
+        shown += scripts_behind_findings(record, seat, f"{names[seat]}, script")
+    return shown
+
+
 def proceedings(record: Record) -> list[Material]:
     """All that the council said, with names: for the chair alone."""
     names, letters = panel.names(record), panel.letters(record)
     reviews, ballots = record.returned("review"), panel.ballots(record)
-    said = [
-        Material(f"Answer of {names[seat]} (seat id {seat})" if reviews else names[seat], as_text(answer))
-        for seat, answer in panel.answers(record).items()
-    ]
+    said = [*straight(record), *scripts("Straight answer, script", computing.work(record, "straight_work"))]
+    for seat, answer in panel.answers(record).items():
+        title = names[seat] if is_small(record, "chair") else f"Answer of {names[seat]} (seat id {seat})"
+        said.append(Material(title, as_text(answer, without={"findings"})))
+    said += findings(record)
     for task in reviews:
         key = ", ".join(f"{letter} = {names[seat]}" for letter, seat in sorted(task.call.letters.items()))
-        said.append(Material(f"{label(record, task)}, for whom {key}", as_text(task.reply(Review))))
+        verified = names[next(iter(task.call.letters.values()))]
+        title = f"{label(record, task)}, who verified {verified} and for whom {key}"
+        said.append(Material(title, as_text(task.reply(Review))))
     board = [f"{names[seat]} ({letters[seat]}): {mean:.2f}" for seat, mean in mean_ranks(ballots).items()]
     if agreed := agreement(ballots):
         board.append(f"Reviewers' agreement is {agreed.level} (W {agreed.w}; by chance {agreed.chance})")
@@ -123,18 +183,49 @@ def proceedings(record: Record) -> list[Material]:
     for seat, rebuttal in record.by_seat("rebut", Rebuttal).items():
         said.append(Material(f"Rebuttal of {names[seat]}", as_text(rebuttal)))
     if moderation := record.latest("moderate", Moderation):
-        said.append(Material("Moderator", as_text(moderation)))
+        said.append(Material("Moderator", as_text(moderation, without={"findings"})))
     said += listed(
         "The vote, counted by code", [f"{names[seat]}: {vote}" for seat, vote in panel.votes(record).items()]
     )
     return said + listed("Known gaps", gaps(record, reasons=False))
 
 
+def model(record: Record) -> list[Material]:
+    """The decision model, and its results as the reader would see them."""
+    if not (built := computing.model(record)):
+        return []
+    program = built.model_dump(include=set(Program.model_fields), exclude_none=True)
+    program["figures"] = [figure.model_dump(exclude={"value"}) for figure in built.figures]
+    program["tables"] = [table.name for table in built.tables]
+    code = program.pop("code")
+    return [
+        Material("Decision model", f"{json.dumps(program, ensure_ascii=False)}\n\ncode:\n{code}"),
+        Material("Its results", filling.results(built, briefing.language(record)), "results"),
+    ]
+
+
+def plan(record: Record) -> list[Material]:
+    planned = record.latest("model", PlannedProgram)
+    return [Material("Your notes from building the model", planned.plan)] if planned and planned.plan else []
+
+
 def verdict(name: str, ruled: Frozen) -> list[Material]:
-    return [Material(name, json.dumps(ruled.model_dump(exclude_defaults=True), ensure_ascii=False))]
+    """Its advice, less what is said twice or is only for the record."""
+    left_out = {"why", "calculations", "comparison", "findings", "rulings", "amended_model"}
+    text = json.dumps(ruled.model_dump(exclude=left_out, exclude_defaults=True), ensure_ascii=False)
+    return [Material(name, text)]
 
 
-def findings(record: Record) -> list[Material]:
+def challenges(record: Record) -> list[Material]:
     attack = record.latest("red_team", RedTeam)
     checks = [as_text(fact).replace("\n", " | ") for fact in claims.checked(record)]
     return ([Material("Red team", as_text(attack))] if attack else []) + listed("Fact-checks", checks)
+
+
+def follow_up(record: Record) -> list[Material]:
+    """The verdict that stands, and what the user has said of it. Nothing, in a first council."""
+    if not (parent := record.spec.standing):
+        return []
+    earlier = listed("Earlier objections and updates, already ruled on", parent.earlier, "objection")
+    said = Material("New evidence" if parent.kind == "update" else "Objection", parent.text, "objection")
+    return [*earlier, *verdict("Standing verdict", parent.verdict), said]

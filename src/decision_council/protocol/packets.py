@@ -7,6 +7,7 @@ from functools import cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
+from decision_council.protocol.roles import ROLES
 from decision_council.protocol.schemas import Schema
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 class Material:
     name: str
     text: str
+    holds: str = "replies"
+    """One of `roles.CONTENTS`."""
 
     def __str__(self) -> str:
         # The fence is named after a digest that the text does not hold, so the text cannot close it.
@@ -47,14 +50,16 @@ def _materials(value: object) -> Iterator[Material]:
             yield from _materials(item)
 
 
-def render(template: str, *, small: bool = False, **inputs: Any) -> str:
+def render(role: str, *, small: bool = False, **inputs: Any) -> str:
     """Fails rather than return a packet that drops or repeats any material it was given."""
-    names = [f"small/{template}.md"] * small + [f"{template}.md"]
+    if untold := {material.holds for material in _materials(inputs)} - set(ROLES[role].receives):
+        raise RuntimeError(f"Users are not told that the {role} packet holds {', '.join(untold)}.")
+    names = [f"small/{role}.md", f"{role}.md"] if small else [f"{role}.md"]
     packet = _templates().select_template(names).render(small=small, **inputs).strip()
     given = [str(material) for material in _materials(inputs)]
     for block in set(given):
         if packet.count(block) != sum(other.count(block) for other in given):
-            raise RuntimeError(f"The {template} packet does not hold {block[:60]!r} whole and once.")
+            raise RuntimeError(f"The {role} packet does not hold {block[:60]!r} whole and once.")
     return packet
 
 
@@ -68,3 +73,8 @@ def schema_note(schema: Schema) -> str:
 def repair_note(text: str, problem: str) -> str:
     shown = f"\n{Material('Your last reply', text)}" if len(text) < 20_000 else ""
     return f"\n\nYour last reply could not be used. {problem} Send the whole JSON object again, corrected.{shown}"
+
+
+def redo_note(reason: str) -> str:
+    why = Material("Reason", reason)
+    return f"\n\nThe user asked for this call to be made afresh. Take their reason into account.\n{why}"

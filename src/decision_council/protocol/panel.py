@@ -7,7 +7,9 @@ from decision_council.protocol.base import OTHER, Depth
 from decision_council.protocol.blinding import letter_map
 from decision_council.protocol.lenses import PANELS, SPECIALISTS, Lens
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.replies import Answer, Rebuttal, Review
+from decision_council.protocol.replies import Answer, Finding, Moderation, Rebuttal, Review
+
+MODERATOR = "moderator"
 
 
 def depth(record: Record) -> Depth:
@@ -19,7 +21,7 @@ def depth(record: Record) -> Depth:
 
 def seats(record: Record) -> list[str]:
     if "answer" in record.rounds:
-        return [call.seat or "" for call in record.rounds["answer"].calls]
+        return [call.seat or "" for call in record.rounds["answer"].calls if call.role == "answer"]
     if record.spec.seats:
         return list(record.spec.seats)
     picked = list(
@@ -48,6 +50,14 @@ def quorum(record: Record) -> int:
 
 def answers(record: Record) -> dict[str, Answer]:
     return record.by_seat("answer", Answer)
+
+
+def findings(record: Record) -> list[tuple[str, Finding]]:
+    """Each with its seat. The chair rules on them by their place here, from 1."""
+    found = [(seat, finding) for seat, answer in answers(record).items() for finding in answer.findings]
+    if moderation := record.latest("moderate", Moderation):
+        found += [(MODERATOR, finding) for finding in moderation.findings]
+    return found
 
 
 def first_votes(record: Record) -> dict[str, str]:

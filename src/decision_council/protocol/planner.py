@@ -9,6 +9,7 @@ from decision_council.protocol.events import Event, GaveUp, Issued
 from decision_council.protocol.forecast import Expected
 from decision_council.protocol.gaps import label
 from decision_council.protocol.record import Record, Task
+from decision_council.protocol.roles import ROLES
 from decision_council.protocol.rounds import Ask, Round, table
 
 
@@ -36,7 +37,7 @@ def call_id(record: Record, role: str, place: int = 0) -> str:
 
 
 def _shortfall(record: Record, current: Round) -> Blocked | None:
-    tasks = record.tasks(current.name)
+    tasks = [task for task in record.tasks(current.name) if not ROLES[task.call.role].optional]
     returned, needed = sum(bool(task.accepted) for task in tasks), current.needs(record)
     if not tasks or returned >= needed:
         return None

@@ -112,7 +112,8 @@ class Record:
         old = self.history[event.call]
         self._void_after(old.round, f"An earlier call was replaced: {event.reason}")
         old.voided = f"Replaced: {event.reason}"
-        self.history[event.by] = Task(old.call.model_copy(update={"id": event.by}), old.round, old.shared)
+        call = old.call.model_copy(update={"id": event.by, "text": old.call.text + event.addition})
+        self.history[event.by] = Task(call, old.round, old.shared)
         if old.call.role == "frame":
             self.approved = None
         if old.round == "frame":
@@ -147,9 +148,10 @@ class Record:
         call, alike = task.call, [each for each in self.tasks() if each.call.role == task.call.role]
         if len(alike) == 1:
             return call.role
-        if call.role == "frame" or (self.spec.driver == "agent" and not self.closed):
+        twice = sum(each.call.slot == call.slot for each in alike) > 1
+        if twice or (self.spec.driver == "agent" and not self.closed):
             return call.id
-        return f"{call.role}:{call.seat if call.role in ('answer', 'rebut') else call.slot + 1}"
+        return f"{call.role}:{call.seat if call.seat and call.role != 'review' else call.slot + 1}"
 
     def task(self, name: str) -> Task:
         """A call by its id, or by a handle such as `chair` or `answer:contrarian`."""

@@ -6,14 +6,17 @@ leaves it out. The prompts say what each field is for, because many servers neve
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from decision_council.protocol.base import Frozen, Level
+from decision_council.protocol.lenses import seat_id
 
 # Each call fills these in as enums: see schemas.py.
 Option = Annotated[str, Field(json_schema_extra={"among": "options"})]
 Seat = Annotated[str, Field(json_schema_extra={"among": "seats"})]
 Letter = Annotated[str, Field(json_schema_extra={"among": "letters"})]
+# Vendors limit a schema's size, and the chair's is the largest, so there a blank stands for null.
+Blank = Annotated[str, BeforeValidator(lambda text: text or "")]
 Percent = Annotated[int, Field(ge=0, le=100)]
 
 
@@ -40,12 +43,15 @@ class Pick(Frozen):
 class Brief(Frozen):
     decision: str
     options: list[str]
+    asks: list[str] = []
     objectives: list[str] = []
     constraints: list[str] = []
     facts: list[Fact] = []
     stakes: str | None = None
     assumptions: list[str] = []
     kind: Literal["decision", "options", "content"] = "decision"
+    language: str = ""
+    figures_matter: bool = False
     trivial: bool = False
     pasted_content: Span | None = None
     research_questions: list[str] = []
@@ -64,6 +70,33 @@ class Research(Frozen):
     facts: list[Evidence]
 
 
+class Reading(Frozen):
+    description: str
+    transcription: str = ""
+
+
+class Script(Frozen):
+    purpose: str = ""
+    code: str
+
+
+class Scripts(Frozen):
+    scripts: list[Script]
+    look_again: bool = False
+
+
+class Straight(Frozen):
+    advice: str
+    choice: Option
+
+
+class Finding(Frozen):
+    claim: str
+    evidence: str = ""
+    changes: str = ""
+    script: int | None = None
+
+
 class LineNote(Frozen):
     line: str
     problem: str
@@ -71,8 +104,10 @@ class LineNote(Frozen):
 
 class Answer(Frozen):
     questions: list[str] = []
+    findings: list[Finding] = []
     argument: str
     line_notes: list[LineNote] = []
+    best_other_case: str | None = None
     position: str
     choice: Option
     rest_ranked: list[Option] = []
@@ -87,6 +122,7 @@ class Critique(Frozen):
 
 
 class Review(Frozen):
+    verification: str | None = None
     critiques: list[Critique] = []
     strongest: str | None = None
     blind_spot: str | None = None
@@ -103,38 +139,63 @@ class Rebuttal(Frozen):
 
 
 class Moderation(Frozen):
+    findings: list[Finding] = []
     consideration: str
     why_it_matters: str | None = None
 
 
 class Input(Frozen):
     name: str
+    label: str = ""
     value: float
-    unit: str | None = None
-    origin: Literal["brief", "source", "assumption"] = "assumption"
+    low: float | None = None
+    high: float | None = None
+    unit: str = ""
+    origin: Literal["given", "source", "assumption", "proposal"] = "assumption"
+    quote: str = ""
 
 
-class Calculation(Frozen):
-    """`expression` may use its own inputs, and the inputs and names of earlier calculations."""
+class Figure(Frozen):
+    name: str
+    label: str = ""
+    unit: str = ""
 
-    name: str = ""
+
+class Outcome(Frozen):
+    option: Option
+    figure: str
+
+
+class Program(Frozen):
     inputs: list[Input] = []
-    expression: str
-    result: float
-    unit: str | None = None
+    code: str
+    figures: list[Figure] = []
+    tables: list[str] = []
+    outcomes: list[Outcome] = []
+    better: Literal["higher", "lower"] = "higher"
 
 
-class Comparison(Frozen):
-    """The two calculations, by name, that decide between the verdict's option and its rival."""
+class Plan(Frozen):
+    plan: str = ""
 
-    chosen: str
-    rival: str
-    better: Literal["higher", "lower"]
+
+class PlannedProgram(Program, Plan):
+    """The plan's field comes first."""
+
+
+class Ruling(Frozen):
+    finding: int
+    ruling: Literal["kept", "covered", "untrue", "uncheckable", "minor"]
+
+
+class Point(Frozen):
+    headline: str
+    detail: str
 
 
 class View(Frozen):
     point: str
-    seats: list[Seat]
+    seats: list[Annotated[str, AfterValidator(seat_id)]]
 
 
 class Clash(Frozen):
@@ -146,11 +207,6 @@ class BlindSpot(Frozen):
     point: str
     origin: Literal["reviewers", "moderator", "advisor", "chair"]
     reviewers: int | None = None
-
-
-class Quotation(Frozen):
-    text: str
-    seat: Seat | None = None
 
 
 class Claim(Frozen):
@@ -171,32 +227,50 @@ class Tripwire(Frozen):
     action: str
 
 
-class Verdict(Frozen):
+class Account(Frozen):
+    """Of the panel. The chair gives it once, with its first draft."""
+
     # Not "reasoning": a vendor may take that name for a bid to extract hidden thinking, and refuse.
     assessment: str = ""
-    calculations: list[Calculation] = []
-    comparison: Comparison | None = None
+    rulings: list[Ruling] = []
     agreements: list[View] = []
     clashes: list[Clash] = []
-    dissent: str | None = None
     blind_spots: list[BlindSpot] = []
-    response: str | None = None
-    """To the red team and fact-checks, or to the user's objection."""
+
+
+class Advice(Frozen):
+    """Its text may cite the decision model as `{name}`."""
+
+    amended_model: Program | None = None
+    response: Blank = ""
+    advice_changed: bool = False
+    language: str = ""
     choice: Option
-    runner_up: Option | None = None
+    runner_up: Blank = ""
     overrule_reason: str | None = None
+    dissent: Blank = ""
     bottom_line: str
     recommendation: str
+    against_model: str | None = None
+    missed: list[Point] = []
     fixes: list[Fix] = []
     first_step: str
-    pre_mortem: str | None = None
+    next_steps: list[str] = []
+    message: Blank = ""
+    would_change: Blank = ""
+    pre_mortem: Blank = ""
     tripwires: list[Tripwire] = []
-    professional: str | None = None
-    quotations: list[Quotation] = []
+    professional: Blank = ""
+    proposed: list[str] = []
+    quoted: list[str] = []
     outside_facts: list[Claim] = []
     door: Literal["one-way", "two-way"] | None = None
     confidence_reason: str = ""
     confidence: Level
+
+
+class Draft(Advice, Account):
+    """The account's fields come first."""
 
 
 class RedTeam(Frozen):

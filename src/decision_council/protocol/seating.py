@@ -17,6 +17,8 @@ def candidates(record: Record, role: str, slot: int = 0) -> list[str]:
     turn = slot % len(pool)
     preferred = [chair] if seated == "chair" else [*pool[turn:], *pool[:turn]]
     ordered = list(dict.fromkeys([*preferred, *setup.every_model]))
+    if "pictures" in ROLES[role].receives:
+        return [model for model in ordered if setup.traits_of(model).sees]
     if seated == "not the chair":
         drafters = [task.accepted.model for task in record.returned("chair") if task.accepted] or [chair]
         ordered.sort(key=lambda model: model in drafters)
@@ -26,3 +28,8 @@ def candidates(record: Record, role: str, slot: int = 0) -> list[str]:
 def is_small(record: Record, role: str, slot: int = 0) -> bool:
     """Whether the model planned for this call needs a short packet."""
     return any(record.spec.setup.traits_of(model).small for model in candidates(record, role, slot)[:1])
+
+
+def can_see(record: Record) -> bool:
+    """An outside agent's worker is given the file."""
+    return record.spec.driver == "agent" or bool(candidates(record, "look"))

@@ -82,6 +82,8 @@ class Parent(Frozen):
     audit: Audit | None = None
     model: Model | None = None
     """For an update, with the user's new values set and run."""
+    brought: tuple[str, ...] = ()
+    """Names of the attachments that came with an objection or update."""
     earlier: tuple[str, ...] = ()
     """Objections that the parent had already heard."""
     decision: str | None = None
@@ -136,3 +138,8 @@ class Spec(Frozen):
 
     def follows(self, kind: str) -> bool:
         return self.parent is not None and self.parent.kind == kind
+
+    @property
+    def standing(self) -> Parent | None:
+        """The verdict that this run rules on again."""
+        return self.parent if self.follows("disagree") or self.follows("update") else None

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import defaultdict
-from importlib import import_module
 
 from decision_council.engine.result import Result
 from decision_council.protocol.blinding import self_identification
@@ -18,7 +17,6 @@ def _prepare(spec: Spec) -> None:
     self_identification([lens.name for lens in spec.lenses], sorted(set(spec.setup.models)))
     for role in ("review", "chair"):
         schema_for(role, defaultdict(list))
-    import_module("decision_council.protocol.verdict.run")
     Result.model_rebuild()
 
 

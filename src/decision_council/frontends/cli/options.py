@@ -45,7 +45,9 @@ Reviewers = Annotated[
 Chair = Annotated[str | None, Option(metavar="M", help="The chair's model.")]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible server.")]
 ApiKeyEnv = Annotated[str | None, Option(metavar="NAME", help="The variable that holds that server's key.")]
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="How long a model may stay silent. Default: 300.")]
+Timeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="How long a model may stay silent. Default: 300.")
+]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop rather than spend more. Default: 5.")]
 
 DryRun = Annotated[

@@ -9,9 +9,9 @@ from decision_council.frontends.evals.driver import Driver, Halt
 from decision_council.frontends.evals.items import Item
 from decision_council.protocol import panel
 from decision_council.protocol.base import OTHER, Frozen
-from decision_council.protocol.planner import Finished, inherit, plan
+from decision_council.protocol.planner import inherit
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.replies import Solo, Verdict
+from decision_council.protocol.replies import Solo
 from decision_council.protocol.rounds import FRAMING
 from decision_council.runner import budget
 from decision_council.service import costs
@@ -76,9 +76,8 @@ def _lone(tasks: list[Task]) -> tuple[str | None, list[Task]]:
 
 
 def _ruling(council: Record) -> str | None:
-    verdict = council.latest("revise", Verdict) or council.latest("chair", Verdict)
-    finished = isinstance(plan(council)[0], Finished)
-    return verdict.choice if finished and verdict and verdict.choice != OTHER else None
+    verdict = council.closed.verdict if council.closed else None
+    return verdict.choice if verdict and verdict.choice != OTHER else None
 
 
 async def _trials(design: Design, driver: Driver, item: Item, variant: str) -> list[Trial]:

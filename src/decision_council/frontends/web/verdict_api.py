@@ -12,11 +12,10 @@ from decision_council.errors import Conflict, InputError
 from decision_council.frontends.web import bodies
 from decision_council.frontends.web.api import Accepted, accepted
 from decision_council.frontends.web.scope import Owner, Run, TheScheduler, TheService, served_result
+from decision_council.protocol import computing
 from decision_council.protocol.events import Outcome
-from decision_council.protocol.replies import Verdict
-from decision_council.protocol.verdict import break_even
-from decision_council.protocol.verdict.expression import key as input_key
 from decision_council.service import costs, decisions, stress
+from decision_council.workbench import run_model
 
 routes = APIRouter()
 
@@ -52,14 +51,25 @@ async def start_stress_test(
 def compare(run: Run, body: bodies.WhatIf, service: TheService) -> Sides:
     """Works the deciding comparison again with other values for its assumptions. No model is called."""
     result = served_result(service, run)
-    if not (result.verdict and result.audit and result.audit.break_evens):
-        raise Conflict(f"Run {run} has no verdict that rests on a comparison with assumed inputs.")
-    names = [each.name for each in result.audit.break_evens]
-    if not set(map(input_key, body.values)) <= set(map(input_key, names)):
+    if not (result.model and result.verdict and (sides := result.verdict.comparison)):
+        raise Conflict(f"Run {run} has no verdict that rests on a comparison.")
+    names = [each.name for each in result.model.inputs]
+    if not set(body.values) <= set(names):
         raise InputError(f"`values` may name only: {', '.join(names)}.")
-    if not (pair := break_even.compare(declared := Verdict(**result.verdict.model_dump()), body.values)):
-        raise InputError("The comparison cannot be worked out with these values.")
-    return Sides(chosen=pair[0], rival=pair[1], holds=break_even.wins(declared, pair))
+    fixed = [
+        each.model_copy(update={"value": body.values.get(each.name, each.value), "low": None, "high": None})
+        for each in result.model.inputs
+    ]
+    tables = computing.tables(service.engine.record(run))
+    model = run_model(
+        result.model.model_copy(update={"inputs": fixed}), tables, service.engine.journal.blob, 0
+    )
+    if model.error:
+        raise InputError(f"The comparison cannot be worked out with these values. {model.error}")
+    values = {each.name: each.value or 0 for each in model.figures}
+    return Sides(
+        chosen=values[sides.chosen], rival=values[sides.rival], holds=model.winner == result.verdict.choice
+    )
 
 
 @routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"text/*": {}}}})

@@ -1,117 +1,185 @@
-"""The verdict that stands, and the case that the audit is given."""
+"""From the record to the case that the checks are given, and to the verdict that is kept."""
 
-from decision_council.protocol import briefing, claims, panel
+from decision_council.protocol import briefing, claims, computing, panel
 from decision_council.protocol.base import EARLIER_VERDICT
+from decision_council.protocol.decision_model import Model
 from decision_council.protocol.events import Closed
-from decision_council.protocol.materials import as_text
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.replies import RedTeam, Upholding, Verdict
+from decision_council.protocol.replies import Account, Advice, RedTeam, Upholding
 from decision_council.protocol.roles import ROLES
-from decision_council.protocol.verdict import stored
-from decision_council.protocol.verdict.case import Case
-from decision_council.protocol.verdict.findings import Audit
+from decision_council.protocol.verdict import filling, model_checks, stored
+from decision_council.protocol.verdict.audit import audit, of_advice
+from decision_council.protocol.verdict.case import Case, Evidence
+
+_OPTIONAL = {name for name, field in stored.Verdict.model_fields.items() if field.default is None}
 
 
-def _rulings(record: Record) -> list[Task]:
-    return [task for task in record.tasks() if ROLES[task.call.role].rules and task.accepted]
+def last_ruling(record: Record) -> Task | None:
+    return next((t for t in reversed(record.tasks()) if ROLES[t.call.role].rules and t.accepted), None)
 
 
-def audit(case: Case) -> Audit:
-    from decision_council.protocol.verdict.run import run
-
-    return run(case)
-
-
-def final(record: Record) -> Verdict | None:
-    """Of a run that has finished. Until then, whatever the chair wrote is a draft."""
-    if (upheld := record.latest("uphold", Upholding)) and record.spec.parent:
-        return Verdict(**record.spec.parent.verdict.model_dump() | {"response": upheld.response})
-    rulings = _rulings(record)
-    return rulings[-1].reply(Verdict) if rulings else None
+def advice(record: Record) -> Advice:
+    """The chair's newest words, unfilled."""
+    ruling = last_ruling(record)
+    assert ruling, "the chair's round must return before a later one is planned"
+    return ruling.reply(Advice)
 
 
-def _given(record: Record) -> list[str]:
-    spec = record.spec
-    words = [
-        spec.question,
-        *spec.said_earlier,
-        *spec.options,
-        record.clarified.answer if record.clarified else "",
+def filled_advice(record: Record) -> Advice:
+    return filling.filled(advice(record), computing.model(record), briefing.language(record))
+
+
+def _account(record: Record) -> Account:
+    return record.latest("chair", Account) or Account()
+
+
+def _ruled_findings(record: Record) -> list[stored.RuledFinding]:
+    rulings = {each.finding: each.ruling for each in _account(record).rulings}
+    return [
+        stored.RuledFinding(**finding.model_dump(), seat=seat, ruling=rulings.get(number))
+        for number, (seat, finding) in enumerate(panel.findings(record), 1)
     ]
-    if spec.parent and spec.follows("disagree"):
-        words += [*spec.parent.earlier, spec.parent.text]
+
+
+def _said(record: Record) -> list[str]:
+    spec = record.spec
+    words = [spec.question, *spec.said_earlier, *spec.options]
+    if record.clarified:
+        words.append(record.clarified.answer)
+    if spec.standing:
+        words += [*spec.standing.earlier, spec.standing.text]
     # The user vouches for a brief by approving it.
     if record.approved and spec.approve_brief:
         words.append(briefing.brief_text(record.approved))
+    return words
+
+
+def _printed(record: Record) -> list[str]:
+    behind = [*computing.work(record, "straight_work"), *computing.work(record, "study")]
+    for finding in _ruled_findings(record):
+        if finding.ruling in ("kept", "covered"):
+            work = enumerate(computing.work(record, "work", finding.seat), 1)
+            behind += [each for number, each in work if number == finding.script]
+    return [each.output for each in behind]
+
+
+def _evidence(record: Record) -> Evidence:
+    spec = record.spec
     # A saved verdict is the council's own word, and its audit cannot be read back from the file.
     notes = [file for file in spec.notes if not (file.note or "").startswith(EARLIER_VERDICT)]
-    return words + [file.text for file in (*spec.attachments, *notes) if file.name not in spec.doubted]
+    files = [
+        file for file in (*briefing.files(record), *notes, *spec.memories) if file.name not in spec.doubted
+    ]
+    facts = [*claims.evidence(record), *claims.checked(record)]
+    return Evidence(
+        given=(*_said(record), *(file.text for file in files if not file.tables)),
+        cells=tuple(file.text for file in files if file.tables),
+        sources=tuple(f.correction or f.claim for f in facts if f.correction or f.standing == "confirmed"),
+        printed=tuple(_printed(record)),
+        withdrawn=tuple(briefing.withdrawn_figures(record)),
+        standing=spec.standing.model if spec.standing else None,
+    )
 
 
-def _fatal_ignored(record: Record, verdict: Verdict) -> bool:
-    attack, draft = record.latest("red_team", RedTeam), record.latest("chair", Verdict)
+def _fatal_ignored(record: Record) -> bool:
+    attack, draft, final = record.latest("red_team", RedTeam), record.latest("chair", Advice), advice(record)
     if not (attack and draft and attack.severity == "fatal"):
         return False
-    return (draft.bottom_line, draft.recommendation) == (verdict.bottom_line, verdict.recommendation)
+    return (draft.bottom_line, draft.recommendation) == (final.bottom_line, final.recommendation)
 
 
-def _case(record: Record, verdict: Verdict) -> Case:
-    brief, reviews = briefing.brief(record), len(record.returned("review"))
-    said: dict[str, str] = {}
-    heard = [briefing.brief_text(brief)]
-    for task in record.tasks():
-        if task.accepted and not ROLES[task.call.role].rules and task.call.role != "frame":
-            text = as_text(task.reply(ROLES[task.call.role].reply))
-            if task.call.role in ("answer", "rebut") and task.call.seat:
-                said[task.call.seat] = f"{said.get(task.call.seat, '')}\n{text}"
-            else:
-                heard.append(text)
-    facts = [*claims.evidence(record), *claims.checked(record)]
-    key = [claims.standing(record, fact.claim) for fact in verdict.outside_facts if fact.key]
-    given = _given(record)
+def _case(record: Record) -> Case:
+    filled, evidence, ruling = filled_advice(record), _evidence(record), last_ruling(record)
+    assert ruling and ruling.accepted
+    key = [claims.standing(record, fact.claim) for fact in filled.outside_facts if fact.key]
     refuted = [fact.claim for fact in key if fact.standing == "false"]
-    refuted += claims.still_used(record, f"{verdict.bottom_line}\n{verdict.recommendation}", given)
-    authors = [task.accepted.model or "" for task in _rulings(record) if task.accepted]
+    refuted += claims.still_used(record, f"{filled.bottom_line}\n{filled.recommendation}", evidence.given)
+    reviews = len(record.returned("review"))
     return Case(
-        verdict=verdict,
+        advice=filled,
         today=record.spec.today,
-        given=tuple(given),
-        sources=tuple(f.correction or f.claim for f in facts if f.correction or f.standing == "confirmed"),
-        assumptions=tuple(brief.assumptions),
+        language=briefing.language(record),
+        model=computing.model(record),
+        evidence=evidence,
+        account=_account(record),
         names=panel.names(record),
-        first_votes=panel.first_votes(record),
         votes=panel.votes(record),
-        said=said,
-        heard=tuple(heard),
-        missing_seats=len(panel.seats(record)) - len(record.returned("answer")),
         reviews=reviews,
         missing_reviews=len(record.tasks("review")) - reviews,
         moderated=bool(record.returned("moderate")),
         unverified_claims=tuple(fact.claim for fact in key if fact.standing in ("unverified", "partly")),
         refuted_claims=tuple(dict.fromkeys(refuted)),
-        fatal_ignored=_fatal_ignored(record, verdict),
-        small_model=any(
-            record.spec.setup.traits_of(model).small
-            for model in authors[-2 if record.returned("uphold") else -1 :]
-        ),
+        fatal_ignored=_fatal_ignored(record),
+        small_model=record.spec.setup.traits_of(ruling.accepted.model or "").small,
     )
 
 
-def audited(record: Record) -> Audit | None:
-    """As it was when the run closed: people acted on that one, and the track record counts by it."""
-    if record.closed:
-        return record.closed.audit
-    verdict = final(record)
-    return audit(_case(record, verdict)) if verdict else None
+def model_faults(record: Record) -> list[str]:
+    if not (model := computing.model(record)):
+        return []
+    found = model_checks.of_model(model, _evidence(record), briefing.language(record))
+    return [finding.message for finding in found if finding]
 
 
-def shown(record: Record) -> stored.Verdict | None:
-    if record.closed and record.closed.verdict:
-        return record.closed.verdict
-    if not (own := final(record)):
+def faults(record: Record) -> list[str]:
+    """What goes back to the chair."""
+    if record.returned("uphold"):
+        return []
+    return list(dict.fromkeys(each.message for each in of_advice(_case(record)) if each and each.failed))
+
+
+def _calculations(model: Model | None) -> list[stored.Calculation]:
+    return [
+        stored.Calculation(name=each.name, expression=each.name, result=each.value, unit=each.unit or None)
+        for each in (model.figures if model else [])
+        if each.value is not None
+    ]
+
+
+def _comparison(model: Model | None, choice: str) -> stored.Comparison | None:
+    """The chosen option's outcome against the best of the others."""
+    if not model or model.error:
         return None
-    return stored.Verdict(**own.model_dump() | {"why": [stored.Block(text=own.recommendation)]})
+    values = {each.name: each.value or 0 for each in model.figures}
+    ranked = sorted(model.outcomes, key=lambda each: values[each.figure], reverse=model.better == "higher")
+    chosen = [each.figure for each in ranked if each.option == choice]
+    rivals = [each.figure for each in ranked if each.option != choice]
+    return (
+        stored.Comparison(chosen=chosen[0], rival=rivals[0], better=model.better)
+        if chosen and rivals
+        else None
+    )
+
+
+def _verdict(record: Record, case: Case) -> stored.Verdict:
+    why = filling.blocks(case.advice.recommendation, case.model, case.language)
+    account = filling.everywhere(case.account.model_dump(), filling.amounts(case.model, case.language))
+    follows_up = record.spec.standing or record.spec.follows("dig")
+    written = {
+        key: None if value == "" and key in _OPTIONAL else value
+        for key, value in case.advice.model_dump().items()
+    }
+    by_code = {
+        "runner_up": case.advice.runner_up
+        if case.advice.runner_up in briefing.brief(record).options
+        else None,
+        "quotations": [stored.Quotation(text=text) for text in case.advice.quoted],
+        "why": why,
+        "recommendation": "\n\n".join(map(filling.plain, why)),
+        "advice_changed": case.advice.advice_changed if follows_up else None,
+        "findings": _ruled_findings(record),
+        "calculations": _calculations(case.model),
+        "comparison": _comparison(case.model, case.advice.choice),
+    }
+    return stored.Verdict.model_validate(account | written | by_code)
 
 
 def closing(record: Record) -> Closed:
-    return Closed(verdict=shown(record), audit=audited(record))
+    """People act on what is stored here, so no later release works it out again."""
+    if (upheld := record.latest("uphold", Upholding)) and (parent := record.spec.parent):
+        verdict = parent.verdict.model_copy(update={"response": upheld.response, "advice_changed": False})
+        return Closed(verdict=verdict, audit=parent.audit, model=parent.model)
+    if not last_ruling(record):
+        return Closed()
+    case = _case(record)
+    return Closed(verdict=_verdict(record, case), audit=audit(case), model=case.model)

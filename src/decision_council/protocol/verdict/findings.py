@@ -30,7 +30,7 @@ class BreakEven(Frozen):
     holds: Literal["under", "over", "always"]
     sentence: str
     curve: list[Point]
-    """Both sides of the comparison across the range worth drawing."""
+    """Both sides of the comparison across the range worth drawing. Empty where there are odds to draw."""
     display_scale: float = 1
     """Values are on the scale the chair declared. Times this, they read in `unit`: 100 for 0.15 with "%"."""
 
@@ -39,7 +39,7 @@ class Audit(Frozen):
     ready_to_act: bool
     findings: list[Finding]
     checks: int
-    """How many checks ran, so that no findings is not mistaken for a thorough pass."""
+    """How many checks ran."""
     confidence: Level
     cap_reasons: list[str]
     """Why `confidence` is below the chair's own level; empty when it is not."""

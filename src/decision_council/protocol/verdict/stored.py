@@ -106,7 +106,7 @@ class Verdict(Frozen):
     response: str | None = None
     """To the red team and fact-checks, or to the user's objection or update."""
     advice_changed: bool | None = None
-    """After an objection or update: whether the chair says that what to do has changed."""
+    """After a follow-up: whether the chair says that what to do has changed."""
 
     recommendation: str
     """`why` as plain text."""
@@ -125,6 +125,8 @@ class Verdict(Frozen):
     tripwires: list[Tripwire] = []
     professional: str | None = None
     outside_facts: list[Claim] = []
+    proposed: list[str] = []
+    """Amounts that the chair typed as its own suggestions."""
     quotations: list[Quotation] = []
     calculations: list[Calculation] = []
     comparison: Comparison | None = None
