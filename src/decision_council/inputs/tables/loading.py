@@ -1,0 +1,283 @@
+"""From a file's sheets to its attachment: each table cleaned, stored as Parquet and described."""
+
+import hashlib
+import tempfile
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from decision_council.errors import InputError, TooLarge
+from decision_council.inputs.files import secrets
+from decision_council.inputs.files.text import tidy
+from decision_council.inputs.tables import delimited, describe, layout, ods, records, totals, xls, xlsx
+from decision_council.inputs.tables.columns import Column, interpret
+from decision_council.inputs.tables.names import heading, quoted, sql_name, unused
+from decision_council.inputs.tables.privacy import StandIns, check_secrets
+from decision_council.inputs.tables.sheet import (
+    MAX_COLUMNS,
+    MAX_ROWS,
+    STORED,
+    Indices,
+    Mask,
+    Sheet,
+    counted,
+    listed,
+    short,
+    written,
+)
+from decision_council.protocol import base
+
+WHOLE = 50_000  # characters for one table; most calls of a run carry every attachment
+WHOLE_FILE = 150_000
+MOST_TABLES = 200
+MOST_CAPTIONS = 100
+LONGEST_NOTE = 600
+READERS: dict[str, Callable[[bytes], list[Sheet]]] = {
+    ".csv": delimited.read,
+    ".tsv": delimited.read,
+    ".parquet": records.parquet,
+    ".json": records.from_json,
+    ".jsonl": records.from_json,
+    ".ndjson": records.from_json,
+}
+
+
+@dataclass
+class Cleaned:
+    """One table, or only words if it has no columns."""
+
+    sheet: str
+    above: list[str]
+    below: list[str]
+    remarks: list[str]
+    columns: list[Column] = field(default_factory=list)
+    totals: dict[int, list[str]] = field(default_factory=dict)
+    """Rows set aside, by the number of rows before them."""
+
+
+def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment | None:
+    path = PurePosixPath(name)
+    reader = READERS.get(path.suffix.lower(), _workbook)
+    sheets = _read(reader, data, path.suffix)
+    if not sheets and reader is records.from_json:
+        return None
+    masks = StandIns() if stand_ins else None
+    parts: list[Cleaned] = []
+    notes: list[tuple[str, str]] = []
+    for sheet in sheets:
+        found = _sheet(sheet, masks)
+        parts += found
+        remarks = sheet.notes + [remark for part in found for remark in part.remarks]
+        notes += [(sheet.name if len(sheets) > 1 else "", remark) for remark in remarks]
+        if (count := sum(bool(part.columns) for part in parts)) > MOST_TABLES:
+            raise TooLarge(f"at least {count} tables, over the limit of {MOST_TABLES} in one file")
+    if not parts:
+        raise InputError("empty: it holds no text that a reader sees")
+
+    names = iter(_names(path.stem, [part for part in parts if part.columns]))
+    room, texts, tables = min(limit, WHOLE_FILE), [], []
+    for part in parts:
+        if not part.columns:
+            texts.append(
+                "\n".join([f"Words on sheet {part.sheet}:" if part.sheet else "", *part.above]).strip()
+            )
+            continue
+        tables.append(_stored(next(names), part.columns))
+        texts.append(_described(tables[-1], part, min(room, WHOLE)))
+        room -= len(texts[-1])
+    text, note = "\n\n".join(texts), _note(notes)
+    secrets.check_text(text)
+    return base.Attachment(name=name, text=text, note=note, tables=tuple(tables))
+
+
+def _workbook(data: bytes) -> list[Sheet]:
+    """By what it is, since programs save one kind under another's name."""
+    if data.startswith(xls.SIGNATURE):
+        return xls.read(data)
+    if not data.startswith(b"PK"):
+        if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+            raise InputError(
+                "a web page or XML, not a workbook; open it in a spreadsheet and save it as XLSX"
+            )
+        if b"\t" in data[:2000]:
+            return delimited.read(data)
+    return ods.read(data) if b"opendocument" in data[:200] else xlsx.read(data)
+
+
+def _read(reader: Callable[[bytes], list[Sheet]], data: bytes, suffix: str) -> list[Sheet]:
+    try:
+        return reader(data)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # on a damaged file, parsers raise nearly anything
+        cause = tidy(str(error)).partition("'/")[0][:100].strip() or type(error).__name__
+        raise InputError(f"damaged, or not a {suffix[1:].upper()} file ({cause})") from error
+
+
+def _sheet(sheet: Sheet, masks: StandIns | None) -> list[Cleaned]:
+    seen = np.zeros(len(sheet.cells), bool)
+    seen[np.delete(sheet.grid, list(sheet.hidden), axis=0)] = True
+    words = (cell for cell, shown in zip(sheet.cells, seen.tolist(), strict=True) if shown and len(cell) > 11)
+    secrets.check_text("\n".join(cell for cell in words if cell[0] != STORED))
+
+    if masks:
+        sheet.name, *sheet.notes = map(masks.in_text, [sheet.name, *sheet.notes])
+    parts = [_table(sheet, block, masks) for block in layout.blocks(sheet)]
+    if parts:
+        parts[0].remarks[:0], sheet.notes = sheet.notes, []
+    if sheet.captions:
+        parts = parts or [Cleaned(sheet.name, [], [], [])]
+        captions = [" ".join(tidy(caption).split()) for caption in sheet.captions[:MOST_CAPTIONS]]
+        shown = [masks.in_text(caption) for caption in captions] if masks else captions
+        parts[0].above += shown
+        if shown != captions:
+            parts[0].remarks.append("stand-ins replace personal identifiers in its comments")
+        if len(sheet.captions) > MOST_CAPTIONS:
+            parts[0].remarks.append(f"only {MOST_CAPTIONS} of {len(sheet.captions):,} comments are sent")
+    return parts
+
+
+def _table(sheet: Sheet, block: layout.Block, masks: StandIns | None) -> Cleaned:
+    personal: list[str] = []
+
+    def line(cells: list[str]) -> list[str]:
+        shown = masks.in_row(cells) if masks else cells
+        if shown != cells and "its titles" not in personal:
+            personal.append("its titles")
+        return [written(cell) for cell in shown]
+
+    def words(rows: list[int]) -> list[str]:
+        return [" | ".join(line([cell for cell in sheet.row(row, block.columns) if cell])) for row in rows]
+
+    part = Cleaned(sheet.name, words(block.above), words(block.below), block.remarks)
+    if len(block.columns) > MAX_COLUMNS:
+        raise TooLarge(f"{len(block.columns):,} columns, over the limit of {MAX_COLUMNS:,}")
+    taken: set[str] = set()
+    columns = [
+        Column(unused(name[:200] or f"column {place}", taken), *sheet.column(block.rows, column))
+        for place, (name, column) in enumerate(zip(line(block.names), block.columns, strict=False), 1)
+    ]
+    if columns:
+        visible = ~np.isin(block.rows, list(sheet.hidden))
+        for column in columns:
+            check_secrets(column.only(visible) if sheet.hidden else column)
+        if masks:
+            personal += [quoted(short(name)) for name in masks.in_table(columns)]
+        _clean(part, columns, block.rows + 1, visible, sheet)
+    if personal:
+        part.remarks.insert(0, f"stand-ins replace personal identifiers in {listed(personal, 6)}")
+    return part
+
+
+def _clean(part: Cleaned, columns: list[Column], lines: Indices, visible: Mask, sheet: Sheet) -> None:
+    aside, doubted = _totals(columns, visible)
+    kept = visible.copy()
+    kept[aside] = False
+    if kept.sum() > MAX_ROWS:
+        raise TooLarge(f"{kept.sum():,} rows, over the limit of {MAX_ROWS:,}")
+
+    def cells(row: int) -> list[str]:
+        return [written(column.cells[column.places[row]]) for column in columns]
+
+    def named(rows: list[int]) -> str:
+        return listed([f'{lines[row]} ("{short(next(filter(None, cells(row))), 24)}")' for row in rows])
+
+    if aside:
+        part.remarks.append(f"{counted(len(aside), 'row')} of totals set aside: row {named(aside)}")
+    if doubted:
+        part.remarks.append(
+            f"row {named(doubted)}: named like a total, but not the sum of other rows, so counted as data"
+        )
+    before = np.cumsum(kept)
+    for row in aside:
+        shown = f"[A total, not in the SQL table] {describe.as_csv([cells(row)])}"
+        part.totals.setdefault(int(before[row]), []).append(shown)
+    data = columns if kept.all() else [column.only(kept) for column in columns]
+    if not sheet.records:
+        _fill_down(data)
+    part.columns = interpret(data, lines[kept], sheet.usual_mark)
+    taken: set[str] = set()
+    alike = defaultdict(list)
+    for column in part.columns:
+        column.name = unused(column.name, taken)
+        for remark in column.remarks:
+            alike[remark.partition('"')[0]].append((quoted(short(column.name)), remark))
+    for (name, remark), *others in alike.values():
+        likewise = f" (likewise {listed([name for name, _ in others])})" if others else ""
+        part.remarks.append(f"column {name} {remark}{likewise}")
+
+
+def _totals(columns: list[Column], visible: Mask) -> tuple[list[int], list[int]]:
+    """The totals among the visible rows, and the doubtful ones. A total may or may not count hidden rows."""
+    found = totals.find(columns)
+    aside = {row for row, span in found.spans.items() if visible[span.start : span.stop].any()}
+    if not visible.all():
+        rows = np.flatnonzero(visible)
+        aside |= {int(rows[row]) for row in totals.find([c.only(visible) for c in columns]).spans}
+    doubted = [row for row in found.doubted if visible[row] and row not in aside]
+    return sorted(row for row in aside if visible[row]), doubted
+
+
+def _fill_down(columns: list[Column]) -> None:
+    """A report names a group once, and leaves the first column empty for the rest of it."""
+    if len(columns) < 3 or columns[0].mostly() != "text":
+        return
+    first, second = (column.where([cell != "" for cell in column.cells]) for column in columns[:2])
+    once_each = 1 < first.sum() == len(columns[0].cells) - 1
+    if once_each and first[0] and first.mean() <= 0.5 and second[~first].all():
+        named = np.maximum.accumulate(np.where(first, np.arange(len(first)), 0))
+        columns[0].places = columns[0].places[named]
+        columns[0].remarks.append("names each group once, so its empty cells take the name above them")
+
+
+def _names(stem: str, parts: list[Cleaned]) -> list[str]:
+    several = len({part.sheet for part in parts}) > 1
+    taken: set[str] = set()
+    return [unused(sql_name(f"{stem[:30]} {part.sheet}" if several else stem), taken) for part in parts]
+
+
+def _stored(name: str, columns: list[Column]) -> base.Table:
+    import duckdb  # a file that turns out to be no table must not load it
+
+    arrays = {f"c{n}": np.array(column.values, object)[column.places] for n, column in enumerate(columns)}
+    typed = ", ".join(
+        f"c{n}::VARCHAR::{column.type} AS {quoted(column.name)}" for n, column in enumerate(columns)
+    )
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as db:
+        path = Path(folder, "table")
+        db.register("cells", arrays)
+        db.execute(f"COPY (SELECT {typed} FROM cells) TO ? (FORMAT parquet, COMPRESSION zstd)", [str(path)])
+        data = path.read_bytes()
+    return base.Table(
+        name=name,
+        data=data,
+        digest=hashlib.sha256(data).hexdigest(),
+        rows=len(columns[0].places),
+        columns=tuple(base.Column(name=column.name, type=column.type) for column in columns),
+    )
+
+
+def _described(table: base.Table, part: Cleaned, room: int) -> str:
+    source = f", from sheet {part.sheet}" if part.sheet else ""
+    lines = [f"{heading(table.name)}{source}: {counted(table.rows, 'row')}", *part.above]
+    lines += [f"[Note: {remark}]" for remark in part.remarks]
+    lines.append(describe.whole(part.columns, part.totals, room) or describe.outline(part.columns))
+    return "\n".join([*lines, *part.below])
+
+
+def _note(notes: list[tuple[str, str]]) -> str | None:
+    """Each remark once, with the sheets that it is about. The description has those that do not fit."""
+    sheets = defaultdict(list)
+    for sheet, remark in notes:
+        sheets[remark] += [short(sheet, 24)] if sheet else []
+    # What stays home comes first, since only the note says so.
+    remarks = sorted(sheets, key=lambda remark: not remark.startswith(("hidden", "stand-ins")))
+    said = [f"{listed(sheets[remark])}: {remark}" if sheets[remark] else remark for remark in remarks]
+    fitting = max(1, bisect(np.cumsum([len(remark) + 2 for remark in said]).tolist(), LONGEST_NOTE))
+    if len(said) > fitting:
+        said[fitting:] = [f"and {len(said) - fitting} more, which `council read` shows"]
+    return "; ".join(said) or None

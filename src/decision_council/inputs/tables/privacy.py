@@ -1,0 +1,176 @@
+"""Personal identifiers become stand-ins, and a column of passwords refuses its file."""
+
+import hashlib
+import os
+import re
+import secrets
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from decision_council.errors import InputError
+from decision_council.inputs import paths
+from decision_council.inputs.tables.columns import Column, is_missing, kind
+from decision_council.inputs.tables.sheet import STORED, short, written
+
+SECRET = re.compile(
+    r"(\w+ ){0,2}(pass ?words?|passwd|pwd|pw|pass ?phrase|passcode|secrets?|(api|secret|private|access) ?key"
+    r"|(api|auth|access|refresh|bearer|session) ?token|cvv2?|cvc|totp|otp ?auth|passwort|kennwort|wachtwoord"
+    r"|mot de passe|contraseña|senha|hasło|lösenord|пароль|密码|密碼|パスワード|비밀번호)( (hash|value|plain|\d))?"
+)
+NOT_A_SECRET = re.compile(r"(?i)true|false|yes|no|y|n|[01]|\W+|x+|redacted|\[redacted\]|set|required")
+NUMBER = r" ?(no|nr|num|number|nummer|id)"
+PERSONAL = re.compile(
+    r"\b((tele|cell|mobile)?phone|tel|telefon\w*|tel[eé]fono|téléphone|mobile?|cell|celular|handy|fax|whatsapp"
+    r"|msisdn|ssn|sin|nino|nhs|tin|itin|social security|national (id|insurance|identity)|passport|tax ?(payer )?id"
+    r"|dni|nie|nif|cpf|curp|bsn|pesel|aadhaa?r|nric|personnummer|steuer ?id|drivers? licen[cs]e|identity"
+    r"|iban|pan|(credit|debit|id) ?card|card|bank ?account|konto\w*|rib|clabe|routing|acct|account$"
+    rf"|(account|a c|contact|ni|cc|id|licen[cs]e|personal){NUMBER}(?<!account id)(?<!contact id)|телефон|паспорт)\b"
+    r"|电话|電話|手机|携帯|身份证|卡号|账号|口座番号|전화"
+)
+MEASURE = re.compile(
+    r"\b(sales|revenue|costs?|spend|amount|total|balance|fees?|price|count|users|visits|limit|bill|budget"
+    r"|payments?|volume|value|date|expenses?|profit|income)\b"
+)
+EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[^\W\d]{2,24}")
+# Numbers that show by their own form what they are, in any column and within a sentence.
+SELF_EVIDENT = re.compile(
+    r"(?<![\w.-])(?:(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)"
+    r"|(?P<card>[2-6]\d{3}(?:[ -]?\d{4}){3}|3[47]\d\d[ -]?\d{6}[ -]?\d{5})"
+    r"|\d{3}-\d\d-\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[A-Z]{2} \d\d \d\d \d\d [A-D]"
+    r"|(?P<phone>\+\d[\d ().-]{7,18}\d)|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}[-.])\d{3}[-.]\d{4}"
+    r"|0\d{2,4}[ /]\d{3,4} ?\d{3,4}|0\d(?:[ .]\d\d){4})(?![\w-]|[.,]\d)"
+)
+MANY_DIGITS = re.compile(r"\d(?:[ ()./-]{0,2}\d){5}")
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-z])(?=\d)", " ", name.replace("'", ""))
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def check_secrets(column: Column) -> None:
+    if SECRET.fullmatch(_words(column.name)) and any(
+        not is_missing(cell) and not NOT_A_SECRET.fullmatch(written(cell)) for cell in column.cells
+    ):
+        raise InputError(
+            f'its column "{short(column.name)}" holds passwords or keys, and secrets are never sent; '
+            "attach a copy without it"
+        )
+
+
+class StandIns:
+    """A stand-in is a keyed hash, so equal values still join, and guesses cannot be tried without the key."""
+
+    @cached_property
+    def _key(self) -> bytes:
+        # Kept, because a run's files may be read by different processes, days apart.
+        path = paths.home() / "stand-ins.key"
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                draft = Path(folder, "key")
+                draft.touch(0o600)
+                draft.write_bytes(secrets.token_bytes(32))
+                with suppress(FileExistsError):  # of two at once, the first wins
+                    os.link(draft, path)
+        return hashlib.sha256(path.read_bytes()).digest()
+
+    def _of(self, prefix: str, value: str) -> str:
+        return f"{prefix}_{hashlib.blake2s(value.encode(), key=self._key, digest_size=7).hexdigest()}"
+
+    def _number(self, cell: str) -> str:
+        # A spreadsheet drops leading zeros, and people space a number as they like.
+        return self._of("id", re.sub(r"[\W_]", "", cell.removesuffix(".0")).upper().lstrip("0"))
+
+    def _evident(self, match: re.Match[str]) -> str:
+        digits = re.sub(r"\D", "", match[0])
+        if (match["card"] and not _luhn(digits)) or (match["iban"] and not _is_iban(match[0])):
+            return match[0]
+        if match["phone"] and (len(digits) < 10 or re.fullmatch(r"\+\d+\.\d+", match[0])):
+            return match[0]
+        return self._number(match[0])
+
+    def in_text(self, text: str) -> str:
+        if "@" in text:
+            text = EMAIL.sub(lambda match: self._of("email", match[0].lower()), text)
+        return SELF_EVIDENT.sub(self._evident, text) if MANY_DIGITS.search(text) else text
+
+    def in_table(self, columns: list[Column]) -> list[str]:
+        """The names of the columns in which any cell was replaced."""
+        changed = [column.name for column in columns if self._in_column(column)]
+        if len(columns) < 2 or len(columns[0].cells) < len(columns[0].places):
+            return changed
+        # In a form, each row has a name of its own, and the value stands beside it.
+        names, values = columns[:2]
+        for name, place in zip(names.places[:200].tolist(), values.places.tolist(), strict=False):
+            cell = values.cells[place]
+            if len(columns) < 4 and not cell.startswith("id_") and _is_personal(names.cells[name], [cell]):
+                values.cells[place] = self._whole(cell)
+                changed.append(values.name)
+        return list(dict.fromkeys(changed))
+
+    def _in_column(self, column: Column) -> bool:
+        cells = column.cells
+        if _is_personal(column.name, cells):
+            replaced = [self._whole(cell) for cell in cells]
+        else:
+            # One long order number in ten passes for a card's, and a million amounts need no search.
+            cards = _are_cards(cells)
+            replaced = [
+                cell if _is_figure(cell) and not cards else self.in_text(written(cell) if cards else cell)
+                for cell in cells
+            ]
+        column.cells = replaced
+        return replaced != cells
+
+    def _whole(self, cell: str) -> str:
+        if "@" in cell or sum(map(str.isdigit, cell)) < 5:
+            return self.in_text(cell)
+        return self._number(written(cell))
+
+    def in_row(self, cells: Sequence[str]) -> list[str]:
+        """For titles and forms, where a value stands to the right of its name."""
+        return [
+            self._whole(cell) if _is_personal(name, [cell]) else self.in_text(cell)
+            for name, cell in zip(["", *cells], cells, strict=False)
+        ]
+
+
+def _is_figure(cell: str) -> bool:
+    return len(cell) < 6 or cell.isdigit() or cell[0] == STORED or (len(cell) < 9 and "@" not in cell)
+
+
+def _is_personal(name: str, cells: Sequence[str]) -> bool:
+    """Both its name and its values must say so: "phone" may be a cost, and "account" a ledger's code."""
+    words = _words(name[:80])
+    if not PERSONAL.search(words) or MEASURE.search(words):
+        return False
+    sample = [written(cell) for cell in cells[:: len(cells) // 200 + 1] if not is_missing(cell)]
+    votes = Counter(
+        sum(map(str.isdigit, cell)) >= (7 if cell.isdigit() and not re.search(NUMBER, words) else 6)
+        and kind(cell) != "date"
+        and not re.fullmatch(r".*[$€£¥%].*|-?(\d+[.,](?!0$)\d\d?|\d{1,3}(,\d{3})+(\.\d+)?)", cell)
+        for cell in sample
+    )
+    return votes[True] > 0 and votes[True] >= votes[False]
+
+
+def _are_cards(cells: Sequence[str]) -> bool:
+    long = [
+        digits for cell in cells[:200] if (digits := written(cell)).isdecimal() and len(digits) in (15, 16)
+    ]
+    return sum(map(_luhn, long)) * 2 > len(long)
+
+
+def _luhn(digits: str) -> bool:
+    doubled = (sum(divmod(int(digit) * 2, 10)) for digit in digits[-2::-2])
+    return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
+
+
+def _is_iban(text: str) -> bool:
+    plain = text.replace(" ", "")
+    return int("".join(str(int(sign, 36)) for sign in plain[4:] + plain[:4])) % 97 == 1

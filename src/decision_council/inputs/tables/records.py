@@ -1,0 +1,120 @@
+"""Parquet, JSON and JSON Lines, whose columns have names of their own."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from decision_council.inputs.files.text import decode_with_notes
+from decision_council.inputs.tables.delimited import LINE
+from decision_council.inputs.tables.names import quoted
+from decision_council.inputs.tables.sheet import MAX_COLUMNS, STORED, Sheet, check_size, gather
+
+FRACTIONAL = ("FLOAT", "DOUBLE", "DECIMAL")
+MOST_BESIDE = 2_000  # characters of other members, in an object that wraps its records
+
+
+def parquet(data: bytes) -> list[Sheet]:
+    import duckdb  # JSON that is no table must not load it
+
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as db:
+        path = Path(folder, "table")
+        path.write_bytes(data)
+        db.execute("SET TimeZone = 'UTC'")
+        source, given = "FROM read_parquet(?)", [str(path)]
+        columns = db.execute(f"DESCRIBE {source}", given).fetchall()
+        check_size(db.execute(f"SELECT count(*) {source}", given).fetchall()[0][0], len(columns))
+        cells = ", ".join(_as_cell(name, kind) for name, kind, *_ in columns)
+        db.execute(f"SELECT {cells} {source}", given)
+        batches = iter(lambda: db.fetchmany(10_000), [])
+        sheet = gather(chain([[name for name, *_ in columns]], chain.from_iterable(batches)))
+    sheet.records = True
+    return [sheet]
+
+
+def _as_cell(name: str, kind: str) -> str:
+    if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
+        return f"coalesce(to_json({quoted(name)})::VARCHAR, '')"
+    mark = STORED if kind.startswith(FRACTIONAL) else ""
+    return f"coalesce('{mark}' || nullif({quoted(name)}::VARCHAR, 'nan'), '')"
+
+
+def from_json(data: bytes) -> list[Sheet]:
+    """No sheets, if it is no table. Either suffix is used for either form."""
+    text, notes = decode_with_notes(data)
+    try:
+        try:
+            sheets = _document(json.loads(text))
+        except json.JSONDecodeError:
+            sheets = [_sheet(json.loads(line[0]) for line in LINE.finditer(text) if line[0].strip())]
+    except (json.JSONDecodeError, RecursionError, _NoTable):
+        return []
+    for sheet in sheets[:1]:
+        sheet.notes += notes
+    return sheets
+
+
+class _NoTable(Exception):
+    pass
+
+
+def _document(value: Any) -> list[Sheet]:
+    if isinstance(value, list):
+        return [_sheet(value)]
+    if not isinstance(value, dict):
+        return []
+    lists = {
+        key: member
+        for key, member in value.items()
+        if isinstance(member, list) and len(member) > 1 and all(isinstance(item, dict) for item in member)
+    }
+    rest = json.dumps({key: value[key] for key in value if key not in lists}, ensure_ascii=False)
+    if not lists or len(rest) > min(MOST_BESIDE, 20 * sum(map(len, lists.values()))):
+        return []
+    sheets = [_sheet(records, key) for key, records in lists.items()]
+    if len(lists) < len(value):
+        sheets[0].captions.append(f"Beside the records: {rest}")
+    return sheets
+
+
+def _sheet(records: Iterable[Any], name: str = "") -> Sheet:
+    places: dict[str, int] = {}
+
+    def rows() -> Iterator[list[str]]:
+        for record in records:
+            if not isinstance(record, dict):
+                raise _NoTable
+            row = [""] * len(places)
+            for key, cell in _flat(record, ""):
+                if key not in places:
+                    places[key] = len(row)
+                    row.append("")
+                row[places[key]] = cell
+            if len(places) > MAX_COLUMNS:  # its keys are data
+                raise _NoTable
+            yield row
+        yield list(places)
+
+    sheet = gather(rows())
+    if not places:
+        raise _NoTable
+    # The header is known only at the end.
+    sheet.grid = sheet.grid[[-1, *range(len(sheet.grid) - 1)]]
+    sheet.name, sheet.records = name, True
+    return sheet
+
+
+def _flat(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        elif isinstance(value, str):
+            yield prefix + key, value
+        elif isinstance(value, float):
+            yield prefix + key, f"{STORED}{value!r}"
+        elif isinstance(value, list):
+            yield prefix + key, json.dumps(value, ensure_ascii=False)
+        else:
+            yield prefix + key, "" if value is None else str(value)

@@ -1,0 +1,64 @@
+"""Excel's old format, XLS."""
+
+import io
+from typing import Any
+
+from decision_council.errors import InputError
+from decision_council.inputs.tables import formats, workbook
+from decision_council.inputs.tables.sheet import Sheet, check_size
+from decision_council.inputs.tables.workbook import Markup, Place
+
+SIGNATURE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a password-protected XLSX
+ENCRYPTED = "encrypted; save a copy with no password"
+TEXT, NUMBER, DATE, BOOLEAN, ERROR = range(1, 6)
+
+
+def read(data: bytes) -> list[Sheet]:
+    import xlrd
+
+    if "EncryptedPackage".encode("utf-16-le") in data:
+        raise InputError(ENCRYPTED)
+    try:
+        book = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+        )
+    except xlrd.XLRDError as error:
+        if "encrypted" in str(error):
+            raise InputError(ENCRYPTED) from error
+        raise
+    check_size(2, sum(sheet.nrows * sheet.ncols for sheet in book.sheets()))
+    return [workbook.hidden_sheet(s.name) if s.visibility else _sheet(book, s) for s in book.sheets()]
+
+
+def _sheet(book: Any, sheet: Any) -> Sheet:
+    markup = Markup(
+        hidden_rows={row for row, info in sheet.rowinfo_map.items() if info.hidden},
+        hidden_columns={column for column, info in sheet.colinfo_map.items() if info.hidden},
+        merged=[(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells],
+        comments={place: note.text for place, note in sheet.cell_note_map.items()},
+    )
+    rows = [
+        [_cell(book, cell, (row, column), markup) for column, cell in enumerate(sheet.row(row))]
+        for row in range(sheet.nrows)
+    ]
+    return workbook.seen(sheet.name, rows, markup)
+
+
+def _cell(book: Any, cell: Any, place: Place, markup: Markup) -> str:
+    from xlrd.xldate import xldate_as_datetime
+
+    if cell.value == "":
+        return ""
+    style = book.xf_list[cell.xf_index]
+    if book.font_list[style.font_index].struck_out:
+        markup.struck.append(place)
+    if cell.ctype == ERROR:
+        markup.errors.append(place)
+    if cell.ctype == BOOLEAN:
+        return workbook.spell(bool(cell.value))
+    if cell.ctype == DATE and 0 <= cell.value < 2_958_466:  # up to the year 9999
+        moment = xldate_as_datetime(cell.value, book.datemode)
+        return workbook.spell(moment.time() if cell.value < 1 else moment)
+    known = book.format_map.get(style.format_key)
+    code = (known and known.format_str) or ""
+    return markup.spell(cell.value, "" if formats.is_plain(code) else code, place)
