@@ -6,13 +6,14 @@ from importlib import import_module
 from pathlib import PurePosixPath
 
 from decision_council.errors import InputError, TooLarge
+from decision_council.inputs import tables
 from decision_council.inputs.files import secrets
 from decision_council.inputs.files.reading import MAX_PICTURES, Reading, picture_file
 from decision_council.inputs.files.text import decode_with_notes, printable, tidy
 from decision_council.protocol.base import Attachment
 
 MAX_BYTES = 25 * 1024 * 1024
-TABLES = {".csv", ".tsv", ".xlsx", ".xlsm"}
+TABLES = tables.SUFFIXES
 PICTURES = {".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff"}
 # By suffix, the module of `documents` that reads it. Each loads only when such a file comes.
 DOCUMENTS = {
@@ -46,8 +47,9 @@ def read(name: str, data: bytes, limit: int, *, pictures: bool = True, stand_ins
 
 
 def check_size(size: int, name: str = "") -> None:
-    if size > MAX_BYTES:
-        raise TooLarge(f"{size:,} bytes, over the limit of 25 MB ({MAX_BYTES:,} bytes) for one file")
+    most = tables.MAX_BYTES if PurePosixPath(name.lower()).suffix in TABLES else MAX_BYTES
+    if size > most:
+        raise TooLarge(f"{size:,} bytes, over the limit of {most // 2**20} MB ({most:,} bytes) for one file")
 
 
 def _read(reading: Reading, data: bytes, stand_ins: bool) -> Attachment:
@@ -58,7 +60,7 @@ def _read(reading: Reading, data: bytes, stand_ins: bool) -> Attachment:
         raise InputError("empty")
     suffix = next((suffix for opening, suffix in OPENINGS.items() if data.startswith(opening)), path.suffix)
     try:
-        if suffix in TABLES and (table := _table(reading.name, data, reading.limit, stand_ins)):
+        if suffix in TABLES and (table := tables.read(reading.name, data, reading.limit, stand_ins)):
             return table
         check_size(len(data))
         text = tidy(_text(suffix, data, reading, stand_ins))
@@ -78,21 +80,6 @@ def _read(reading: Reading, data: bytes, stand_ins: bool) -> Attachment:
         pictures=tuple(reading.pictures),
         tables=tuple(reading.tables),
     )
-
-
-def _table(name: str, data: bytes, limit: int, stand_ins: bool) -> Attachment | None:
-    from decision_council.inputs.files import sheets
-
-    if name.lower().endswith((".xlsx", ".xlsm")):
-        text, notes = sheets.workbook(data, min(limit, 50_000))
-    else:
-        text, notes = decode_with_notes(data)
-        text, remarks = sheets.delimited(text, min(limit, 50_000))
-        notes = remarks + notes
-    if not text.strip():
-        raise InputError("empty: it holds no text")
-    secrets.check_text(text)
-    return Attachment(name=name, text=text, note="; ".join(notes) or None)
 
 
 def _text(suffix: str, data: bytes, reading: Reading, stand_ins: bool) -> str:
