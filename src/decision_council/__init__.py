@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         replace,
         resume,
         stress,
+        whatif,
     )
     from decision_council.engine.result import Result
 
@@ -36,6 +37,7 @@ __all__ = [
     "replace",
     "resume",
     "stress",
+    "whatif",
 ]
 
 

@@ -19,6 +19,7 @@ from decision_council.service import costs, decisions, followups
 from decision_council.service.core import Proposal, Service
 from decision_council.service.requests import AnyPath, Choices, FollowUp, Models, Question
 from decision_council.service.stress import see_through
+from decision_council.service.whatif import Values, WhatIf, what_if
 
 log = logging.getLogger("decision_council")
 T = TypeVar("T")
@@ -90,7 +91,7 @@ async def _perform(propose: Callable[[Service], Proposal]) -> Result:
         proposal = await asyncio.to_thread(propose, service)
         if proposal.spends:
             log.info(choice.describe(proposal.spec.setup))
-        for line in (*proposal.estimate.recipients, proposal.estimate.summary):
+        for line in (*proposal.estimate.disclosure, proposal.estimate.summary):
             log.info(line)
         if proposal.unenforceable:
             log.warning(costs.UNENFORCEABLE)
@@ -167,7 +168,7 @@ def follow_up(
     dig: str | None = None,
     disagree: str | None = None,
     update: str | None = None,
-    values: Mapping[str, float] | None = None,
+    values: Values | None = None,
     **options: Unpack[FollowUpOptions],
 ) -> Result:
     """A new run: a narrower question, an objection, or new evidence with new `values` for the model."""
@@ -188,6 +189,12 @@ def follow_up(
 def stress(run: Run, **models: Unpack[Models]) -> Result:
     """Tests whether the verdict survives changes that should not matter. The finding is the result's `stress`."""
     return _wait(_perform(lambda service: service.stress(_find(service, run), models)))
+
+
+def whatif(run: Run, values: Values | None = None, /, **named: float | str) -> WhatIf:
+    """Reruns the decision model with other values for its inputs. It is free, and changes nothing."""
+    service = Service()
+    return what_if(service.engine, _find(service, run), {**(values or {}), **named})
 
 
 def get_result(run: Run) -> Result:

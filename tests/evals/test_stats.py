@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 
-from decision_council.frontends.evals.stats import interval
+from decision_council.frontends.evals.stats import critical_t, interval
 
 
 def simulated(seed, sizes, gain=0.0, spread=0.0):
@@ -19,8 +18,15 @@ def simulated(seed, sizes, gain=0.0, spread=0.0):
 def test_level_methods_are_seldom_told_apart(sizes, spread):
     runs = 300
     alarms = sum(simulated(seed, sizes, spread=spread).finding != "inconclusive" for seed in range(runs))
-    # One-sided: no sign of a rate over 5%, given how few runs there are.
-    assert binomtest(alarms, runs, 0.05, alternative="greater").pvalue > 0.01
+    # At a true rate of 5%, more than 24 of 300 has a chance of under 1%.
+    assert alarms <= 24
+
+
+@pytest.mark.parametrize(
+    ("freedom", "tabled"), [(1, 12.706), (2, 4.303), (9, 2.262), (30, 2.042), (1000, 1.962)]
+)
+def test_critical_values_are_those_of_the_tables(freedom, tabled):
+    assert critical_t(freedom) == pytest.approx(tabled, abs=0.001)
 
 
 def test_a_planted_gain_is_found_and_covered():

@@ -12,9 +12,10 @@ from decision_council.inputs import paths
 from decision_council.inputs.files import attach, check_total
 from decision_council.inputs.files.attachments import printable
 from decision_council.inputs.files.secrets import check_text
+from decision_council.inputs.files.text import decode
 from decision_council.inputs.settings import LENS_SUFFIXES, Settings
 from decision_council.inputs.workspace import scan
-from decision_council.protocol.base import Attachment
+from decision_council.protocol.base import Attachment, LeftOut
 from decision_council.protocol.briefing import tidy_options
 from decision_council.protocol.lenses import PANELS, Lens, built_in, parse_lens, seat_id
 from decision_council.protocol.spec import Driver, Setup, Spec
@@ -65,6 +66,48 @@ def checked_text(text: str, what: str) -> str:
     except InputError as error:
         raise InputError(f"The {what} {error}.") from None
     return text.strip()
+
+
+def checked_question(text: str, what: str = "question") -> str:
+    text = checked_text(text, what)
+    lost = text.count("?") + text.count("\ufffd")
+    if lost > max(2, sum(map(str.isalpha, text))):
+        raise InputError(
+            f"The {what} arrived as {text[:40]!r}: a console or pipe that cannot encode its letters has replaced "
+            "them. Save it in a UTF-8 file, and pass that with --question-file."
+        )
+    return text
+
+
+def read_text(path: Path, limit: int) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(data) > limit:
+        raise TooLarge(f"{path} is {path.stat().st_size:,} bytes; the limit is {limit:,}.")
+    try:
+        return decode(data)
+    except InputError as error:
+        raise InputError(f"{path} is {error}.") from None
+
+
+def attached(
+    files: Sequence[Path],
+    uploads: Sequence[Attachment],
+    settings: Settings,
+    earlier: Sequence[Attachment] = (),
+) -> tuple[list[Attachment], list[LeftOut]]:
+    """The files and uploads, each once, named apart from a parent run's `earlier` ones."""
+    read, left_out = attach(files, settings.max_attachment_chars) if files else ([], [])
+    names = {file.name for file in earlier}
+    new = [
+        file.with_changes(name=f"{file.name} (new)") if file.name in names else file
+        for file in dict.fromkeys([*read, *uploads])
+    ]
+    check_total([*earlier, *new], settings.max_attachment_chars)
+    return new, left_out
 
 
 def text_attachment(name: str, text: str, note: str | None = None) -> Attachment:
@@ -161,15 +204,13 @@ def build(
     **fields: Unpack[Purpose],
 ) -> Spec:
     """`workspace` is scanned if given."""
-    question, options = checked_text(question, "question"), _options(options)
+    question, options = checked_question(question), _options(options)
     lenses, seats = panel(settings)
     depth = settings.depth or ("quick" if setup.small else None)
     size = len(seats) or len(PANELS[depth or "standard"])
     if isinstance(settings.quorum, int) and settings.quorum > size:
         raise InputError(f"A quorum of {settings.quorum} cannot be met by {size} seats.")
-    attached, left_out = attach(files, settings.max_attachment_chars) if files else ([], [])
-    attachments = list(dict.fromkeys([*attached, *uploads]))
-    check_total(attachments, settings.max_attachment_chars)
+    attachments, left_out = attached(files, uploads, settings)
     # Notes are for the framer, so without one nothing would read them.
     scanned = settings.scan and settings.frame and not setup.small
     notes = scan(workspace, question, files) if workspace and scanned else []

@@ -84,6 +84,8 @@ class Service:
         """A server gives its settings as `fixed`. Its callers choose among those models, within that limit."""
         self.engine, self.driver, self.fixed = engine or Engine(open_journal()), driver, fixed
         self.offered = choice.choose(fixed) if fixed else Setup()
+        self.steers: Callable[[str], bool] = lambda _: driver != "process"
+        """Whether it may change a run that is under way. A server may; a second command may not."""
 
     def settings(self, choices: Choices | None = None) -> Settings:
         if self.fixed is None:
@@ -134,6 +136,9 @@ class Service:
             setup = Setup(can_search=agent.searches, allow_private_fetch=chosen.allow_private_fetch)
         else:
             setup = self._served(self.offered, request.choices) if self.fixed else choice.choose(chosen)
+        if self.driver != "workers" and not any(each.built_in for each in setup.traits):
+            # A server such as Ollama says how large its models are, which decides the depth.
+            setup = prepared(setup, log.info)
         spec = intake.build(
             request.text,
             chosen,
@@ -152,7 +157,11 @@ class Service:
         return self._new(spec, (), request.key)
 
     def follow_up(self, run: str, request: FollowUp) -> Proposal:
-        spec, inherited = followups.follow_up(self.engine, run, request.kind, request.text)
+        spec, inherited = followups.follow_up(self.engine, run, request.kind, request.text, request.values)
+        files, left_out = intake.attached(request.context, request.uploads, self.settings(), spec.attachments)
+        spec = spec.with_changes(
+            attachments=(*spec.attachments, *files), left_out=(*spec.left_out, *left_out)
+        )
         how = self._how(self.engine.record(run), request.models)
         saved = saving.requested(request.save, request.out, request.private)
         return self._new(
@@ -164,8 +173,7 @@ class Service:
         run, driver = after.run, after.spec.driver
 
         def write(setup: Setup) -> str:
-            # A server steers a run that is under way. A second process may not.
-            with self.engine.journal.hold(run) if self.driver == "process" else nullcontext():
+            with nullcontext() if self.steers(run) else self.engine.journal.hold(run):
                 change(ev.Resumed(setup=setup, driver=driver))
             return run
 

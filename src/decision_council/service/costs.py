@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from decision_council.errors import InputError
 from decision_council.models import names, prices
 from decision_council.protocol import panel, planner
-from decision_council.protocol.base import Attachment, Frozen, LeftOut
+from decision_council.protocol.base import Attachment, Frozen, LeftOut, Picture
 from decision_council.protocol.events import Event, Started
 from decision_council.protocol.record import Record
 from decision_council.protocol.roles import ROLES, Role
@@ -24,6 +24,7 @@ _TOLD = {
     "objection": "your follow-up",
     "brief": "the brief",
     "searches": "questions and claims for a web search",
+    "results": "what scripts print from your figures and tables",
     "replies": "earlier replies",
 }
 # An estimate is rough, so a raised limit leaves room above the dearest case.
@@ -31,7 +32,11 @@ _MARGIN = 1.25
 
 
 class OverLimit(InputError):
-    """The likely cost is over the spending limit."""
+    """The spending limit is too low for a verdict. A limit of `enough` would do."""
+
+    def __init__(self, message: str, enough: float = 0) -> None:
+        super().__init__(message)
+        self.enough = enough
 
 
 class PlannedCalls(Frozen):
@@ -71,6 +76,8 @@ class Estimate(Frozen):
     spent: float
     """Already, out of `limit`."""
     limit: float
+    needs: float
+    """What must be left of the limit for a verdict. A call reserves more than it is likely to cost."""
     over_limit: bool
     enough: float
     """A limit that would cover it."""
@@ -82,12 +89,19 @@ class Estimate(Frozen):
     """Each attachment, workspace passage and past decision, exactly as it would be sent."""
     left_out: list[LeftOut]
 
+    @property
+    def disclosure(self) -> list[str]:
+        """What every front end says before anything is sent."""
+        left_out = [f"Left out: {each.name} ({each.reason})" for each in self.left_out]
+        return [*left_out, *map(str, self.recipients)]
+
     def check(self) -> None:
         if self.over_limit:
             spent = f" on top of the {dollars(self.spent)} spent" if self.spent else ""
             raise OverLimit(
-                f"This is likely to cost {dollars(self.cost)}{spent}, over the limit of {dollars(self.limit)}. "
-                "Nothing was sent."
+                f"This needs {dollars(self.needs)}{spent} to be sure of a verdict, which is over the limit of "
+                f"{dollars(self.limit)}. Nothing was sent.",
+                self.enough,
             )
 
 
@@ -101,14 +115,30 @@ def _files(spec: Spec, role: Role) -> list[Attachment]:
     return [file for content in role.receives for file in held.get(content, ())]
 
 
+def _pictures(spec: Spec) -> list[Picture]:
+    return [picture for file in spec.attachments for picture in file.pictures]
+
+
+def _unseen(spec: Spec) -> list[LeftOut]:
+    setup = spec.setup
+    if not setup.models or any(setup.traits_of(model).sees for model in setup.every_model):
+        return []
+    return [LeftOut(name=each.name, reason="no model of this run reads pictures") for each in _pictures(spec)]
+
+
 def _gets_question(spec: Spec, role: Role) -> bool:
     """Without a framer, the question is the brief."""
-    return "question" in role.receives or (not spec.frame and role.name != "fact_check")
+    return "question" in role.receives or (
+        not spec.frame and ("brief" in role.receives or role.name == "research")
+    )
 
 
 def _receives(spec: Spec, role: Role) -> list[str]:
     told = ["the question"] if _gets_question(spec, role) else []
-    told += [_TOLD[content] for content in role.receives if content in _TOLD]
+    absent = ["results"] if spec.workbench == "off" else []
+    told += [_TOLD[content] for content in role.receives if content in _TOLD and content not in absent]
+    if "pictures" in role.receives:
+        told += [f"the picture {picture.name}" for picture in _pictures(spec)]
     return told + [file.name for file in _files(spec, role)]
 
 
@@ -117,6 +147,8 @@ def _models(record: Record, role: Role, slot: int) -> list[str]:
     setup, models = record.spec.setup, candidates(record, role.name, slot)
     if "searches" in role.receives and not setup.searxng_url:
         models = [model for model in models if setup.traits_of(model).searches]
+    if "pictures" in role.receives:
+        models = [model for model in models if setup.traits_of(model).sees]
     return models or [AGENT]
 
 
@@ -126,11 +158,18 @@ def _vendor(setup: Setup, model: str) -> str:
 
 def _planned(record: Record, role: Role, model: str, calls: int, certain: bool) -> PlannedCalls:
     spec = record.spec
-    characters = sum(len(file.text) for file in _files(spec, role))
+    texts = [file.text for file in _files(spec, role)]
     if _gets_question(spec, role):
-        characters += len(spec.question)
-    read = role.read + role.read_per_seat * len(panel.seats(record))
-    read += characters // budget.CHARACTERS_PER_TOKEN
+        texts.append(spec.question)
+    if "objection" in role.receives and spec.parent:
+        texts.append(spec.parent.text)
+    read = (
+        role.read
+        + role.read_per_seat * len(panel.seats(record))
+        + sum(budget.size(text).likely for text in texts)
+    )
+    if "pictures" in role.receives:
+        read += len(_pictures(spec)) * budget.LIKELY_PICTURE_TOKENS // calls
     each = 0.0 if model == AGENT else budget.price(model, read, role.written)
     if each is not None and "searches" in role.receives and spec.setup.traits_of(model).searches:
         each += prices.search_fee(model)
@@ -173,8 +212,9 @@ def _span(least: str, most: str) -> str:
 
 
 def summed(
-    record: Record, plan: list[PlannedCalls], recipients: Sequence[Recipient], spent: float
+    record: Record, plan: list[PlannedCalls], recipients: Sequence[Recipient], spent: float, floor: float = 0
 ) -> Estimate:
+    """`floor` is the least that must be left of the limit, whatever the plan is likely to cost."""
     spec, certain = record.spec, [row for row in plan if row.certain]
     calls, most_calls = sum(row.calls for row in certain), sum(row.calls for row in plan)
     cost, most_cost = total(row.cost for row in certain), total(row.cost for row in plan)
@@ -184,6 +224,7 @@ def summed(
         price = f"about {_span(dollars(cost), dollars(most_cost))}" if most_cost else "free"
     # An unpriced model hides only its own share: the rest can still be too much.
     least, most = (sum(row.cost or 0 for row in rows) for rows in (certain, plan))
+    needs = max(least, floor)
     files = [file for row in plan for file in _files(spec, ROLES[row.role])]
     return Estimate(
         depth=panel.depth(record),
@@ -193,13 +234,14 @@ def summed(
         most_cost=most_cost,
         spent=spent,
         limit=spec.setup.limit,
-        over_limit=least > 0 and spent + least > spec.setup.limit,
-        enough=math.ceil(spent + most * _MARGIN),
+        needs=needs,
+        over_limit=needs > 0 and spent + needs > spec.setup.limit,
+        enough=math.ceil(spent + max(most, needs) * _MARGIN),
         summary=f"{_span(str(calls), str(most_calls))} call{'' if most_calls == 1 else 's'} planned; {price}.",
         plan=plan,
         recipients=_merged(recipients),
         texts={file.name: file.text for file in files},
-        left_out=list(spec.left_out),
+        left_out=[*spec.left_out, *_unseen(spec)],
     )
 
 
@@ -208,8 +250,9 @@ def remaining(record: Record) -> Estimate:
     ahead = [(ROLES[call.role], call) for call in planner.ahead(record)]
     counts = Counter((role, _models(record, role, call.slot)[0], call.certain) for role, call in ahead)
     plan = [_planned(record, role, model, n, certain) for (role, model, certain), n in counts.items()]
+    floor = budget.least_limit(record) if ahead else 0
     deliveries = [each for role, call in ahead for each in _deliveries(record, role, call.slot)]
-    return summed(record, plan, deliveries, budget.committed(record))
+    return summed(record, plan, deliveries, budget.committed(record), floor)
 
 
 def unstarted(spec: Spec, inherited: Sequence[Event] = ()) -> Record:
@@ -224,4 +267,10 @@ def combined(spec: Spec, parts: Sequence[Estimate]) -> Estimate:
     """Of several runs that share the one limit of `spec`."""
     plan = [row for part in parts for row in part.plan]
     recipients = [each for part in parts for each in part.recipients]
-    return summed(unstarted(spec), plan, recipients, sum(part.spent for part in parts))
+    return summed(
+        unstarted(spec),
+        plan,
+        recipients,
+        sum(part.spent for part in parts),
+        sum(part.needs for part in parts),
+    )

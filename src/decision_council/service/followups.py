@@ -6,15 +6,19 @@ from typing import Literal
 from decision_council.engine import Engine
 from decision_council.engine.result import Result
 from decision_council.errors import Conflict, InputError
-from decision_council.inputs.intake import checked_text
+from decision_council.inputs.intake import checked_question
 from decision_council.protocol import briefing, materials
 from decision_council.protocol.base import Attachment
 from decision_council.protocol.events import Approved, Event
 from decision_council.protocol.planner import inherit
 from decision_council.protocol.record import Record
+from decision_council.protocol.rounds import COUNCIL
 from decision_council.protocol.spec import Parent, Spec
 from decision_council.protocol.verdict.stored import Verdict
+from decision_council.service import whatif
 from decision_council.service.requests import FollowUpKind
+
+_CALLED = {"dig": "narrower question", "disagree": "objection", "update": "update"}
 
 
 def parent_of(engine: Engine, run: str, kind: FollowUpKind | Literal["stress"], text: str) -> Parent:
@@ -23,7 +27,8 @@ def parent_of(engine: Engine, run: str, kind: FollowUpKind | Literal["stress"], 
         raise Conflict(f"Run {run} has no verdict yet (it is {result.status}).")
     own = dict(result.verdict) | {"confidence": result.verdict.chair_confidence}
     spec = engine.record(run).spec
-    earlier = (*spec.parent.earlier, spec.parent.text) if spec.parent and spec.follows("disagree") else ()
+    before = spec.parent
+    earlier = (*before.earlier, before.text) if before and before.kind in ("disagree", "update") else ()
     return Parent(
         run=run,
         kind=kind,
@@ -67,13 +72,22 @@ def one_of(
     return given[0]
 
 
-def follow_up(engine: Engine, run: str, kind: FollowUpKind, text: str) -> tuple[Spec, list[Event]]:
+def follow_up(
+    engine: Engine, run: str, kind: FollowUpKind, text: str, values: whatif.Values | None = None
+) -> tuple[Spec, list[Event]]:
     """What `Engine.start` needs."""
-    text = checked_text(text, "narrower question" if kind == "dig" else "objection")
-    parent, record = parent_of(engine, run, kind, text), engine.record(run)
+    if values and kind != "update":
+        raise InputError("Only an update takes new values for the model's inputs.")
+    parent = parent_of(engine, run, kind, text := checked_question(text, _CALLED[kind]))
+    if values:
+        model = whatif.rerun(engine, run, values)
+        # In the text too, since a given input must stand in the asker's own words.
+        said = [each.quote or "" for each in model.inputs if parent.model and each not in parent.model.inputs]
+        parent = parent.with_changes(model=model, text="\n".join([text, *said]))
+    record = engine.record(run)
     spec = child(record, parent).with_changes(today=date.today())
     if kind != "dig":
-        return spec, history(record, "revise")
+        return spec, history(record, COUNCIL[-1].name)
     result = engine.result(run)
     earlier = _earlier_verdict(result, record)
     faulted = [earlier.name] if result.audit and result.audit.findings else []

@@ -30,7 +30,7 @@ class Scheduler:
     def __init__(self, service: Service, dispatch: Dispatch, max_runs: int | None = None) -> None:
         self.service, self.engine, self.dispatch, self.max_runs = service, service.engine, dispatch, max_runs
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._tests: dict[str, asyncio.Task[None]] = {}
+        self.tests: dict[str, asyncio.Task[None]] = {}
         self._savers: dict[str, asyncio.Task[None]] = {}
 
     def _running(self, owner: str | None) -> list[Summary]:
@@ -45,7 +45,7 @@ class Scheduler:
         return set(map(_counted_as, self._driven(owner)))
 
     def testing(self, run: str, owner: str) -> bool:
-        return run in self._tests or any(_counted_as(card) == run != card.run for card in self._driven(owner))
+        return run in self.tests or any(_counted_as(card) == run != card.run for card in self._driven(owner))
 
     def _start(self, proposal: Proposal, owner: str) -> str:
         if self.max_runs and proposal.spends and len(self.under_way(owner) - {proposal.run}) >= self.max_runs:
@@ -106,7 +106,7 @@ class Scheduler:
             if reruns := await asyncio.to_thread(begin):
                 # Within the turn, so that the owner's next request counts this one.
                 await self._launch(reruns[0])
-                self._keep(self._tests, run, self._test(run))
+                self._keep(self.tests, run, self._test(run))
 
     async def _test(self, run: str) -> None:
         async def drive(rerun: str) -> None:
@@ -125,16 +125,16 @@ class Scheduler:
     async def recover(self) -> None:
         """Carries on whatever a restart interrupted."""
         cards = [c for c in await asyncio.to_thread(self._running, None) if c.driver == self.service.driver]
-        for run in {_counted_as(card) for card in cards if card.follow_up == "stress"} - self._tests.keys():
+        for run in {_counted_as(card) for card in cards if card.follow_up == "stress"} - self.tests.keys():
             if await asyncio.to_thread(stress.under_way, self.engine, run):
-                self._keep(self._tests, run, self._test(run))
+                self._keep(self.tests, run, self._test(run))
         await self.dispatch.recover()
         for card in cards:
             if card.driver == "server" and card.follow_up != "stress":
                 self._keep(self._savers, card.run, self._save(card.run))
 
     async def aclose(self) -> None:
-        tasks = [*self._tests.values(), *self._savers.values()]
+        tasks = [*self.tests.values(), *self._savers.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

@@ -18,6 +18,7 @@ COMMANDS = {
     "Decide": [
         ("ask", "ask", "Run a council on a decision."),
         ("followup", "continuing", "Dig into a verdict, disagree with it, or bring new evidence."),
+        ("whatif", "whatif", "Rerun a verdict's decision model with other values, free."),
         ("stress", "stress", "Test whether a verdict survives changes that should not matter."),
         ("resume", "continuing", "Carry on with a run, paying for no finished call again."),
         ("replace", "continuing", "Redo one call, and the rounds that came after it."),

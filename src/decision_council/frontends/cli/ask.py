@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from decision_council.frontends.cli import init, output, running, steps
+from decision_council.frontends.cli import init, output, running, steps, words
 from decision_council.frontends.cli import options as o
 from decision_council.frontends.steps.mailbox import check_folder
 from decision_council.inputs import intake
@@ -16,32 +16,37 @@ commands = typer.Typer()
 
 
 def _request(
-    question: str,
+    argument: str | None,
     panel: o.PanelFlags,
     files: o.SaveFlags,
+    manner: o.Manner,
     *,
-    can_ask: bool,
     models: o.ModelFlags | None = None,
     agent: Agent | None = None,
 ) -> Question:
+    paths, piped = words.context(panel.context, taken=argument == "-")
+    text = intake.checked_question(words.read(argument, panel.question_file))
+    words.echo(text, manner.quiet)
     return Question(
-        text=output.read_input("question", intake.MAX_TEXT_BYTES) if question == "-" else question,
+        text=text,
         options=panel.option or (),
         choices={**panel.given(), **(models or o.ModelFlags()).given()},
-        context=panel.context or (),
+        context=paths,
+        uploads=piped,
         workspace=Path.cwd(),
         save=files.save,
         out=files.out,
         private=files.private,
         agent=agent,
-        can_ask=can_ask,
+        can_ask=not manner.yes and (agent is not None or output.interactive()),
     )
 
 
 @commands.command()
 @o.grouped
 def ask(
-    question: o.Question,
+    question: o.Question = None,
+    *,
     panel: o.PanelFlags,
     models: o.ModelFlags,
     files: o.SaveFlags,
@@ -49,10 +54,10 @@ def ask(
     dry_run: o.DryRun = False,
 ) -> None:
     """Run a council on a decision."""
-    service, can_ask = Service(), output.interactive() and not manner.yes
-    request = _request(question, panel, files, can_ask=can_ask, models=models)
+    service = Service()
+    request = _request(question, panel, files, manner, models=models)
     proposal = service.ask(request)
-    if can_ask and not dry_run and init.offer(service.settings(request.choices)):
+    if request.can_ask and not dry_run and init.offer(service.settings(request.choices)):
         proposal = service.ask(request)
     running.perform(service, proposal, manner, dry_run)
 
@@ -60,9 +65,9 @@ def ask(
 @commands.command()
 @o.grouped
 def start(
-    question: o.Question,
-    panel: o.PanelFlags,
+    question: o.Question = None,
     *,
+    panel: o.PanelFlags,
     search: Annotated[bool, typer.Option("--search", help="Your workers can search the web.")] = False,
     one_context: Annotated[
         bool, typer.Option("--one-context", help="You will play every seat. The run counts as simulated.")
@@ -74,7 +79,7 @@ def start(
 ) -> None:
     """Start a council whose calls your own agent performs."""
     service, agent = Service(), Agent(searches=search, one_context=one_context)
-    proposal = service.ask(_request(question, panel, saved, can_ask=not manner.yes, agent=agent))
+    proposal = service.ask(_request(question, panel, saved, manner, agent=agent))
     if folder:
         check_folder(folder)
     running.disclose(proposal, manner.quiet)

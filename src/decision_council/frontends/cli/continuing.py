@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from decision_council.frontends.cli import options as o
-from decision_council.frontends.cli import output, running
+from decision_council.frontends.cli import output, running, words
 from decision_council.service import followups
 from decision_council.service.core import Service
 from decision_council.service.requests import FollowUp
@@ -47,15 +47,34 @@ def followup(
         str | None, typer.Option(metavar="TEXT", help="A narrower question for the fitting seats.")
     ] = None,
     disagree: Annotated[str | None, typer.Option(metavar="TEXT", help="An objection for the chair.")] = None,
+    update: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="New evidence. The chair rules again.")
+    ] = None,
+    values: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="With --update, an input's new value. Repeat."),
+    ] = None,
+    context: o.Context = None,
     models: o.ModelFlags,
     files: o.SaveFlags,
     manner: o.Manner,
     dry_run: o.DryRun = False,
 ) -> None:
     """Dig into a verdict, disagree with it, or bring new evidence."""
-    kind, text = followups.one_of(dig, disagree, None, "--{}")
+    kind, text = followups.one_of(dig, disagree, update, "--{}")
+    paths, piped = words.context(context)
+    words.warn_of_shell(text)
+    words.echo(text, manner.quiet)
     request = FollowUp(
-        kind=kind, text=text, models=models.given(), save=files.save, out=files.out, private=files.private
+        kind=kind,
+        text=text,
+        values=o.values(values),
+        context=paths,
+        uploads=piped,
+        models=models.given(),
+        save=files.save,
+        out=files.out,
+        private=files.private,
     )
     service = Service()
     running.perform(service, service.follow_up(service.engine.find(run), request), manner, dry_run)

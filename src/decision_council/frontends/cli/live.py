@@ -25,6 +25,8 @@ from decision_council.protocol.text import visible
 def _gist(record: Record, call: CallState) -> str:
     attempt = record.task(call.id).accepted
     reply = (attempt.reply if attempt else None) or {}
+    if call.computing:
+        return f"computed: {'; '.join(call.computing)}"
     if "ranking" in reply:
         return " > ".join(reply["ranking"])
     # The chair's first reply may be a draft, which is never shown as a verdict.
@@ -78,7 +80,8 @@ class Progress:
             if (news := (call.id, call.state, call.error)) not in self._told:
                 self._told.add(news)
                 if call.state == "returned":
-                    notice(f"{call.label}: done in {call.seconds or 0:.1f} s")
+                    computed = f"; computed: {'; '.join(call.computing)}" if call.computing else ""
+                    notice(f"{call.label}: done in {call.seconds or 0:.1f} s{computed}")
                 elif call.error:
                     what = "failed" if call.state == "failed" else "an attempt failed"
                     notice(f"{call.label}: {what}. {call.error}")

@@ -9,11 +9,16 @@ from typing import Annotated, cast
 
 from typer import Argument, Option
 
+from decision_council.errors import InputError
 from decision_council.service import requests
 
 _GATE = "auto|on|off"
 
-Question = Annotated[str, Argument(help="The decision, with its figures. - reads standard input.")]
+Question = Annotated[
+    str | None,
+    Argument(help="The decision, in single quotes. - reads standard input. Asked for if left out."),
+]
+QuestionFile = Annotated[Path | None, Option(metavar="PATH", help="Read the question from this file.")]
 Run = Annotated[str, Argument(help="A run's id, a unique start of it, or last.")]
 
 Depth = Annotated[
@@ -22,7 +27,10 @@ Depth = Annotated[
 Seats = Annotated[
     list[str] | None, Option("--seat", metavar="LENS", help="Seat this lens, or lens file. Repeat.")
 ]
-Context = Annotated[list[Path] | None, Option(metavar="PATH", help="Attach a file or folder. Repeat.")]
+Context = Annotated[
+    list[Path] | None,
+    Option(metavar="PATH", help="Attach a file, a folder, or - for standard input. Repeat."),
+]
 NoScan = Annotated[bool, Option("--no-scan", help="Do not look through the current folder for notes.")]
 Options = Annotated[list[str] | None, Option("--option", metavar="TEXT", help="Name an option. Repeat.")]
 NoFrame = Annotated[bool, Option("--no-frame", help="Use the question itself as the brief.")]
@@ -54,7 +62,7 @@ DryRun = Annotated[
     bool, Option("--dry-run", help="Send nothing: show the calls, who gets what, and the cost.")
 ]
 Save = Annotated[
-    list[str] | None, Option(metavar="verdict|transcript|html|adr", help="Write this file. Repeat.")
+    list[str] | None, Option(metavar="verdict|transcript|html|adr|xlsx", help="Write this file. Repeat.")
 ]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Where files go. Default: here.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -64,6 +72,18 @@ Private = Annotated[
     bool,
     Option("--private", help="Put the raw question, outcome notes and providers' messages in saved files."),
 ]
+
+
+def values(pairs: list[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals or name in found:
+            raise InputError(
+                f"{pair[:80]!r}: give each value once, as NAME=VALUE with no spaces around the =."
+            )
+        found[name] = value
+    return found
 
 
 class Flags:
@@ -94,6 +114,7 @@ class ModelFlags(Flags):
 
 @dataclass
 class PanelFlags(Flags):
+    question_file: QuestionFile = None
     depth: Depth = None
     seat: Seats = None
     context: Context = None

@@ -10,7 +10,7 @@ from typing import NoReturn
 import typer
 
 from decision_council import reports
-from decision_council.errors import CouncilError, StorageError
+from decision_council.errors import CouncilError, InputError, StorageError
 from decision_council.frontends.cli import output
 from decision_council.frontends.cli.live import Progress
 from decision_council.frontends.cli.options import Manner
@@ -41,7 +41,7 @@ def consent(estimate: costs.Estimate, setup: Setup, manner: Manner, must_fit: bo
         try:
             estimate.check()
         except costs.OverLimit as error:
-            raise costs.OverLimit(f"{error} To allow it, pass --max-cost {estimate.enough:g}.") from None
+            raise InputError(f"{error} To allow it, pass --max-cost {error.enough:g}.") from None
     if setup.max_cost is not None and estimate.most_cost is None:
         notice(costs.UNENFORCEABLE)
     asking = raising or (can_ask and (estimate.cost or 0) > CONFIRM_ABOVE)
@@ -61,10 +61,8 @@ def disclose(proposal: Proposal, quiet: bool) -> None:
     if not proposal.run:
         for file in spec.attachments:
             notice(f"Attached: {file.name}" + (f" ({file.note})" if file.note else ""), quiet)
-        for skipped in spec.left_out:
-            notice(f"Left out: {skipped.name} ({skipped.reason})", quiet)
-    for recipient in estimate.recipients:
-        notice(str(recipient), quiet)
+    for line in estimate.disclosure:
+        notice(line, quiet)
     if notes := [file.name for file in spec.notes if file.name in estimate.texts]:
         readers = " and ".join(each.name for each in estimate.recipients if notes[0] in each.receives)
         notice(f"Sending passages from {', '.join(notes)} to {readers}. --no-scan prevents this.")
@@ -86,12 +84,12 @@ def print_estimate(proposal: Proposal) -> None:
     estimate = proposal.estimate
     what = "A stress test" if proposal.test else f"A {estimate.depth} council"
     print(f"Dry run: nothing was sent. {what}: {estimate.summary}")
-    if estimate.most_cost is None:
+    if proposal.spends and estimate.most_cost is None:
         print(costs.UNENFORCEABLE)
     if estimate.over_limit:
         then = "would not start" if proposal.must_fit else "would stop there"
         print(f"That is over the limit of {dollars(estimate.limit)}, so it {then}.")
-    print(visible("\n".join(["", *map(str, estimate.recipients)])))
+    print(visible("\n".join(["", *estimate.disclosure])))
 
 
 def _dry_run(proposal: Proposal, as_json: bool) -> None:
@@ -117,8 +115,6 @@ def _dry_run(proposal: Proposal, as_json: bool) -> None:
             if row.model == model
         ]
         output.print_table(["Role", "Calls", "Cost", "Text sent"], rows)
-    for skipped in estimate.left_out:
-        print(visible(f"\nLeft out: {skipped.name} ({skipped.reason})"))
     notes = {file.name: f", {file.note}" for file in (*spec.attachments, *spec.notes) if file.note}
     for name, text in estimate.texts.items():
         print(visible(f"\n----- {name} ({len(text):,} characters{notes.get(name, '')}) -----\n{text}"))

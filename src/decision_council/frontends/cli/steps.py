@@ -9,8 +9,9 @@ from decision_council.engine import Engine
 from decision_council.errors import InputError
 from decision_council.frontends.cli import options as o
 from decision_council.frontends.cli import output
-from decision_council.frontends.steps import mailbox, steps
+from decision_council.frontends.steps import steps
 from decision_council.frontends.steps.mailbox import Mailbox
+from decision_council.inputs.intake import read_text
 from decision_council.protocol.parsing import MAX_REPLY_BYTES
 from decision_council.protocol.text import visible
 
@@ -57,6 +58,7 @@ def _print(shown: dict[str, Any]) -> None:
         lines += [
             f"\n===== {call['id']} ({call['tier']} model{', web search' if call['search'] else ''}) =====",
             call["problem"] and f"Its last reply was not used: {call['problem']}",
+            *(f"Show it the picture {each['name']!r}: {each['path']}" for each in call["pictures"]),
             call.get("packet") or call["prompt"],
         ]
     lines += [shown["clarifying_question"], shown["blocker"], f"\n{shown['then']}"]
@@ -73,8 +75,7 @@ def hand_out(
 
     step, problems = steps.next_step(engine, run), collected[1] if collected else {}
     shown = step.model_dump(by_alias=True)
-    if box:
-        shown["calls"] = box.post(step, problems)
+    shown["calls"] = (box or Mailbox(engine, run)).post(step, problems, packets=box is not None)
     if collected:
         shown |= {"accepted": collected[0], "refused": problems}
     shown["then"] = _then(shown, box is not None)
@@ -117,7 +118,7 @@ def submit(
     engine = output.open_engine()
     run = engine.find(run)
     if failed is None:
-        text = mailbox.read_reply(file) if file else output.read_input("reply", MAX_REPLY_BYTES)
+        text = read_text(file, MAX_REPLY_BYTES) if file else output.read_input("reply", MAX_REPLY_BYTES)
         declared = steps.Declared(model=model, isolation=isolation, capture=capture)
         receipt = steps.submit(engine, run, call, text, declared)
     else:

@@ -160,4 +160,4 @@ def whole(design: Design, done: int, spent: float) -> costs.Estimate:
     calls, cost = sum(row.calls for row in plan), costs.total(row.cost for row in plan)
     # One model takes every call, so one row can stand for them all.
     row = council.plan[0].with_changes(calls=calls, cost=cost, certain=True)
-    return costs.summed(costs.unstarted(design.base), [row], council.recipients, spent)
+    return costs.summed(costs.unstarted(design.base), [row], council.recipients, spent, council.needs)

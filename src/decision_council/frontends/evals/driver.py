@@ -14,7 +14,7 @@ from decision_council.protocol.planner import Work, plan
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.spec import Spec
 from decision_council.protocol.text import dollars
-from decision_council.runner import Caller, policy, work
+from decision_council.runner import Caller, budget, policy, work
 
 
 class Halt(Exception):
@@ -54,7 +54,7 @@ class Driver:
                 await self._drive(key, run, spec)
         finally:
             record = self.engine.record(run)
-            self.paid[run] = sum(a.usage.cost or 0 for a in record.attempts if a.usage and not a.reused)
+            self.paid[run] = budget.committed(record)
         return record
 
     def _check_time(self) -> None:

@@ -17,6 +17,8 @@ from decision_council.frontends.mcp.tools import Tools
 
 # Several clients cancel a call after a minute.
 LONGEST_CALL = 44.0
+_READING = ("get_result", "whatif", "list_runs")
+_WRITING = ("convene", "resume", "follow_up", "replace", "stress", "export", "start", "next", "submit")
 INSTRUCTIONS = (
     "A council is for a costly decision with a real trade-off. `convene` runs one on the user's configured "
     "models. `start`, `next` and `submit` run one on your own sub-agents. Show the verdict unedited, with its "
@@ -34,11 +36,11 @@ class Server(MCPServer[None]):
         )
         self._overdue: dict[str, asyncio.Task[Any]] = {}
         self._parameters: dict[str, set[str]] = {}
-        for name in ("convene", "get_result", "resume", "follow_up", "start", "next", "submit"):
+        for name in (*_READING, *_WRITING):
             tool = getattr(tools, name)
-            hints = ToolAnnotations(read_only_hint=name == "get_result", destructive_hint=False)
+            hints = ToolAnnotations(read_only_hint=name in _READING, destructive_hint=False)
             self.add_tool(tool, description=" ".join(tool.__doc__.split()), annotations=hints)
-            self._parameters[name] = set(inspect.signature(tool).parameters) - {"ctx"}
+            self._parameters[name] = set(inspect.signature(tool).parameters) - {"ctx", "roots"}
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None

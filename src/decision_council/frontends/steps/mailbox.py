@@ -10,18 +10,18 @@ from typing import Any
 from pydantic_core import from_json
 
 from decision_council.engine import Engine
-from decision_council.errors import InputError, TooLarge
+from decision_council.errors import InputError
 from decision_council.frontends.steps import steps
 from decision_council.inputs import paths
-from decision_council.inputs.files.text import decode
+from decision_council.inputs.intake import read_text
 from decision_council.protocol.parsing import MAX_REPLY_BYTES
 
 _OPENING = """\
 # A task for one worker
 
 This file is your whole task. Read all of it, down to the line "End of packet", in a way that cuts no long line.
-Open no other file and run no other command, since your reply counts only if it is independent. {web}
-
+Open no file that it does not name and run no other command, since your reply counts only if it is independent. {web}
+{pictures}
 Write your reply, one JSON object and nothing else, to this file:
 
 {reply}
@@ -44,24 +44,12 @@ def _named(path: Path) -> Iterator[None]:
         raise InputError(f"{path} cannot be used: {error.strerror}.") from None
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, content: str | bytes) -> None:
     """Private, and whole or absent, since a worker may be reading it."""
     handle, draft = mkstemp(dir=path.parent, prefix=".")
-    with open(handle, "w", encoding="utf-8") as file:
-        file.write(text)
+    with open(handle, "wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
     os.replace(draft, path)
-
-
-def read_reply(path: Path) -> str:
-
-    with _named(path), path.open("rb") as file:
-        data = file.read(MAX_REPLY_BYTES + 1)
-    if len(data) > MAX_REPLY_BYTES:
-        raise TooLarge(f"{path} is {path.stat().st_size:,} bytes; the limit is {MAX_REPLY_BYTES:,}.")
-    try:
-        return decode(data)
-    except InputError as error:
-        raise InputError(f"{path} is {error}.") from None
 
 
 def _syntax_error(text: str) -> str:
@@ -99,20 +87,36 @@ class Mailbox:
     def _files(self, call: str) -> tuple[Path, Path]:
         return self.folder / f"{call}.md", self.folder / f"{call}.reply.json"
 
-    def post(self, step: steps.Step, problems: dict[str, str]) -> list[dict[str, Any]]:
-        """Writes the step's packets, and returns its calls with paths in place of text."""
+    def post(
+        self, step: steps.Step, problems: dict[str, str], *, packets: bool = True
+    ) -> list[dict[str, Any]]:
+        """Writes the step's pictures and packets, and returns its calls with their paths."""
         with _named(self.folder):
             self._sweep(finished=step.report is not None)
-            if step.calls:
+            if any(packets or packet.pictures for packet in step.calls):
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 _write(self.folder / ".gitignore", "*\n")
-            return [self._post(packet, problems.get(packet.id, packet.problem)) for packet in step.calls]
+            calls = map(self._with_pictures, step.calls)
+            if not packets:
+                return [call.model_dump(by_alias=True) for call in calls]
+            return [self._post(call, problems.get(call.id, call.problem)) for call in calls]
+
+    def _with_pictures(self, packet: steps.Packet) -> steps.Packet:
+        shown = []
+        for number, picture in enumerate(self.engine.record(self.run).task(packet.id).call.pictures, 1):
+            file = self.folder / f"{packet.id}.{number}.{picture.media_type.removeprefix('image/')}"
+            _write(file, self.engine.journal.blob(picture.digest))
+            shown.append(steps.Shown(name=picture.name, media_type=picture.media_type, path=str(file)))
+        return packet.model_copy(update={"pictures": shown})
 
     def _post(self, packet: steps.Packet, problem: str | None) -> dict[str, Any]:
         file, reply = self._files(packet.id)
         opening = _OPENING.format(
             web="Do search the web: this task needs it." if packet.search else "Do not use the web.",
             reply=reply,
+            pictures="".join(
+                f"\nLook at the picture {each.name!r}: {each.path}\n" for each in packet.pictures
+            ),
             problem=_MEND.format(problem) if problem and reply.exists() else "",
         )
         _write(file, f"{opening}{packet.prompt}\n\nEnd of packet\n")
@@ -123,7 +127,7 @@ class Mailbox:
         """The journal has them now, and left here they would show a reviewer who wrote what."""
         for call, task in self.engine.record(self.run).history.items():
             if finished or task.accepted or task.voided:
-                for file in self._files(call):
+                for file in self.folder.glob(f"{call}.*"):
                     file.unlink(missing_ok=True)
         if finished:
             (self.folder / ".gitignore").unlink(missing_ok=True)
@@ -146,7 +150,7 @@ class Mailbox:
 
     def _take(self, call: str, reply: Path, declared: steps.Declared) -> str | None:
         try:
-            syntax = _syntax_error(text := read_reply(reply))
+            syntax = _syntax_error(text := read_text(reply, MAX_REPLY_BYTES))
             if syntax.startswith("EOF"):
                 # It may still be being written, so it is no attempt.
                 return "The reply file is empty or stops part-way through its JSON."

@@ -30,6 +30,15 @@ DISCIPLINE = (
 )
 
 
+class Shown(Frozen):
+    """A picture that goes with a prompt."""
+
+    name: str
+    media_type: str
+    path: str | None = None
+    """Its file, on the command line. Over MCP it is image content instead."""
+
+
 class Packet(Frozen):
     """One call, with nothing that tells whose seat it is but the prompt itself."""
 
@@ -39,6 +48,7 @@ class Packet(Frozen):
     search: bool
     problem: str | None
     """Why the last reply to it could not be used."""
+    pictures: list[Shown]
     prompt: str
     # A model cannot have a field called `schema`.
     reply_schema: dict[str, Any] = Field(alias="schema")
@@ -91,6 +101,7 @@ def _packet(task: Task) -> Packet:
         tier="strong" if ROLES[call.role].strong else "cheap",
         search=bool(call.queries),
         problem=task.attempts[-1].error if task.attempts else None,
+        pictures=[Shown(name=each.name, media_type=each.media_type) for each in call.pictures],
         prompt=task.prompt + schema_note(call.reply_schema),
         schema=call.reply_schema,
     )

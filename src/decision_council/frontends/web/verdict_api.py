@@ -8,14 +8,13 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from decision_council import reports
-from decision_council.errors import Conflict, InputError
+from decision_council.errors import Conflict
 from decision_council.frontends.web import bodies
 from decision_council.frontends.web.api import Accepted, accepted
 from decision_council.frontends.web.scope import Owner, Run, TheScheduler, TheService, served_result
-from decision_council.protocol import computing
 from decision_council.protocol.events import Outcome
 from decision_council.service import costs, decisions, stress
-from decision_council.workbench import run_model
+from decision_council.service.whatif import WhatIf, rerun, what_if
 
 routes = APIRouter()
 
@@ -47,29 +46,20 @@ async def start_stress_test(
     return await accepted(scheduler.service, run)
 
 
+@routes.post("/runs/{run}/whatif")
+def whatif(run: Run, body: bodies.WhatIf, service: TheService) -> WhatIf:
+    """Reruns the decision model with other values for its inputs. No model is called, and nothing is kept."""
+    return what_if(service.engine, run, body.values)
+
+
 @routes.post("/runs/{run}/compare")
 def compare(run: Run, body: bodies.WhatIf, service: TheService) -> Sides:
-    """Works the deciding comparison again with other values for its assumptions. No model is called."""
-    result = served_result(service, run)
-    if not (result.model and result.verdict and (sides := result.verdict.comparison)):
+    """`whatif`, reduced to the outcomes of the verdict's choice and of its best rival."""
+    model, verdict = rerun(service.engine, run, body.values), service.engine.result(run).verdict
+    if not (verdict and (sides := verdict.comparison)):
         raise Conflict(f"Run {run} has no verdict that rests on a comparison.")
-    names = [each.name for each in result.model.inputs]
-    if not set(body.values) <= set(names):
-        raise InputError(f"`values` may name only: {', '.join(names)}.")
-    fixed = [
-        each.model_copy(update={"value": body.values.get(each.name, each.value), "low": None, "high": None})
-        for each in result.model.inputs
-    ]
-    tables = computing.tables(service.engine.record(run))
-    model = run_model(
-        result.model.model_copy(update={"inputs": fixed}), tables, service.engine.journal.blob, 0
-    )
-    if model.error:
-        raise InputError(f"The comparison cannot be worked out with these values. {model.error}")
-    values = {each.name: each.value or 0 for each in model.figures}
-    return Sides(
-        chosen=values[sides.chosen], rival=values[sides.rival], holds=model.winner == result.verdict.choice
-    )
+    values = {figure.name: figure.value or 0 for figure in model.figures}
+    return Sides(chosen=values[sides.chosen], rival=values[sides.rival], holds=model.winner == verdict.choice)
 
 
 @routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"text/*": {}}}})

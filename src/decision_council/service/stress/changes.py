@@ -23,10 +23,10 @@ def check(record: Record) -> None:
     parent = record.spec.parent
     if parent and parent.kind == "stress":
         raise Conflict(f"Run {record.run} is itself a stress rerun. Test run {parent.run} instead.")
-    if parent and parent.kind == "disagree":
+    if parent and parent.kind in ("disagree", "update"):
         raise Conflict(
-            f"Run {record.run} is the chair's reply to an objection, which no rerun would hear. Test the "
-            f"council behind it, run {parent.run}, or ask again with the objection's facts in the question."
+            f"Run {record.run} is the chair's reply to an objection or update, which no rerun would hear. Test the "
+            f"council behind it, run {parent.run}, or ask again with the new facts in the question."
         )
     if len(briefing.brief(record).options) == 1:
         raise Conflict(

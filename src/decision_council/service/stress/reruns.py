@@ -67,13 +67,12 @@ def at_once(record: Record, setup: Setup) -> int:
 
 
 def _share_out(reruns: list[Rerun], whole: costs.Estimate) -> list[Rerun]:
-    """Each rerun gets a part of the limit as its own, so the whole is kept to whoever drives them."""
-    left, shared = max(whole.limit - whole.spent, 0.0), []
+    """Each rerun gets what it needs and a part of the rest as its own limit, so the whole holds on any worker."""
+    spare, shared = max(whole.limit - whole.spent - whole.needs, 0), []
     for rerun in reruns:
         own = rerun.estimate
-        by_calls = own.most_calls / (whole.most_calls or 1)
-        share = (own.most_cost or 0) / whole.most_cost if whole.most_cost else by_calls
-        setup = rerun.spec.setup.with_changes(max_cost=own.spent + left * share)
+        part = own.needs + spare * own.most_calls / (whole.most_calls or 1)
+        setup = rerun.spec.setup.with_changes(max_cost=own.spent + part)
         shared.append(replace(rerun, spec=rerun.spec.with_changes(setup=setup)))
     return shared
 

@@ -1,0 +1,59 @@
+"""`whatif`: the decision model again, with other values."""
+
+from typing import Annotated
+
+import typer
+
+from decision_council.frontends.cli import options as o
+from decision_council.frontends.cli import output
+from decision_council.protocol.decision_model import Figure, Input
+from decision_council.service.whatif import what_if
+
+commands = typer.Typer()
+
+
+def _shown(value: float | None, unit: str) -> str:
+    if value is None:
+        return "-"
+    if unit.startswith("%"):
+        return f"{value * 100:,.6g}{unit}"
+    return f"{value:,.2f} {unit}" if abs(value) >= 1000 and value % 1 else f"{value:,.12g} {unit}"
+
+
+def _range(item: Input) -> str:
+    return "" if item.low is None else f"{_shown(item.low, item.unit)} to {_shown(item.high, item.unit)}"
+
+
+@commands.command()
+def whatif(
+    run: o.Run,
+    pairs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME=VALUE]...", help="Such as churn=12%. With none, lists the inputs."),
+    ] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Rerun the decision model with other values. It is free, and changes nothing."""
+    engine = output.open_engine()
+    found = what_if(engine, run := engine.find(run), o.values(pairs))
+    if as_json:
+        output.print_json(found)
+        return
+    if not pairs:
+        rows = [[e.name, _shown(e.value, e.unit), _range(e), e.origin, e.label] for e in found.inputs]
+        output.print_table(["Input", "Value", "Range", "Origin", "Meaning"], rows)
+        output.notice(f"Try another value with: council whatif {run} NAME=VALUE")
+        return
+    was = what_if(engine, run, {})
+    output.print_prose(f"{found.summary}\n")
+    changed: list[tuple[Input | Figure, Input | Figure]] = [
+        (old, new) for old, new in zip(was.inputs, found.inputs, strict=True) if old != new
+    ]
+    rows = [
+        [new.label or new.name, _shown(old.value, old.unit), _shown(new.value, new.unit)]
+        for old, new in (*changed, *zip(was.figures, found.figures, strict=True))
+    ]
+    output.print_table(["", "Was", "Now"], rows)
+    for chance in found.chances:
+        output.print_prose(f"“{chance.option}” comes out ahead in {chance.share:.0%} of the draws.")
+    output.notice(f"To have the chair rule again: council followup {run} --update 'TEXT' --set NAME=VALUE")
