@@ -16,9 +16,9 @@ MEASURE = """
 import re, sys, time
 from pathlib import Path
 from decision_council.inputs.files import attach
-from decision_council.inputs.workspace import scan
+from decision_council.inputs.workspace import survey
 path, began = Path(sys.argv[1]), time.process_time()
-taken = scan(path, "Should we raise the Pro plan's price?") if path.is_dir() else attach([path], 2_000_000)[0]
+taken = survey(path, "Should we raise the Pro plan's price?").notes if path.is_dir() else attach([path], 2_000_000)[0]
 assert taken
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 print(time.process_time() - began, peak)

@@ -121,6 +121,11 @@ def _wait(work: Coroutine[None, None, T]) -> T:
             raise
 
 
+def _decline(path: Path) -> bool:
+    log.info("Not sent: %s. If it bears on this, attach it with `context`.", path)
+    return False
+
+
 def _question(text: str, given: Options) -> Question:
     options = given.get("options") or ()
     return Question(
@@ -128,6 +133,7 @@ def _question(text: str, given: Options) -> Question:
         options=[options] if isinstance(options, str) else options,
         choices=_settings(given),
         workspace=Path.cwd() if given.get("scan") else None,
+        accept=_decline,
         context=_paths(given),
         save=given.get("save"),
         out=given.get("out"),

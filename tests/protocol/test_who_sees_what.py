@@ -2,6 +2,7 @@
 
 import pytest
 
+from decision_council.inputs.workspace import Survey
 from decision_council.protocol import packets
 from decision_council.protocol.base import Attachment, Citation
 from decision_council.protocol.packets import Material
@@ -64,7 +65,7 @@ def deep(monkeypatch):
 
     monkeypatch.setattr("decision_council.inputs.research.check_citations", found)
     monkeypatch.setattr(
-        "decision_council.inputs.intake.scan", lambda *_: [Attachment(name="n.md", text="NOTE")]
+        "decision_council.inputs.intake.survey", lambda *_: Survey([Attachment(name="n.md", text="NOTE")])
     )
 
     def run(**settings):

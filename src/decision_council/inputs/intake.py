@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -14,7 +14,7 @@ from decision_council.inputs.files.attachments import printable
 from decision_council.inputs.files.secrets import check_text
 from decision_council.inputs.files.text import decode
 from decision_council.inputs.settings import LENS_SUFFIXES, Settings
-from decision_council.inputs.workspace import scan
+from decision_council.inputs.workspace import ADDRESS, FILE_NAME, Survey, survey
 from decision_council.protocol.base import Attachment, LeftOut
 from decision_council.protocol.briefing import tidy_options
 from decision_council.protocol.lenses import PANELS, Lens, built_in, parse_lens, seat_id
@@ -100,7 +100,7 @@ def attached(
     earlier: Sequence[Attachment] = (),
 ) -> tuple[list[Attachment], list[LeftOut]]:
     """The files and uploads, each once, named apart from a parent run's `earlier` ones."""
-    read, left_out = attach(files, settings.max_attachment_chars) if files else ([], [])
+    read, left_out = attach(files, settings.max_attachment_chars, stand_ins=settings.stand_ins)
     names = {file.name for file in earlier}
     new = [
         file.with_changes(name=f"{file.name} (new)") if file.name in names else file
@@ -108,6 +108,16 @@ def attached(
     ]
     check_total([*earlier, *new], settings.max_attachment_chars)
     return new, left_out
+
+
+def _unread(question: str, attachments: Sequence[Attachment]) -> list[LeftOut]:
+    """The files that a question names, where there is no workspace to find them in."""
+    names = [file.name.casefold() for file in attachments]
+    return [
+        LeftOut(name=written, reason="named in the question, but not attached, so not read")
+        for written in dict.fromkeys(FILE_NAME.findall(ADDRESS.sub(" ", question).replace("\\", "/")))
+        if not any(name.endswith(written.casefold().rpartition("/")[2]) for name in names)
+    ]
 
 
 def text_attachment(name: str, text: str, note: str | None = None) -> Attachment:
@@ -201,9 +211,10 @@ def build(
     files: Sequence[Path] = (),
     uploads: Sequence[Attachment] = (),
     workspace: Path | None = None,
+    accept: Callable[[Path], bool] = lambda _: False,
     **fields: Unpack[Purpose],
 ) -> Spec:
-    """`workspace` is scanned if given."""
+    """`workspace` is scanned if given. A file there that only seems to fit is sent if `accept` says so."""
     question, options = checked_question(question), _options(options)
     lenses, seats = panel(settings)
     depth = settings.depth or ("quick" if setup.small else None)
@@ -211,9 +222,17 @@ def build(
     if isinstance(settings.quorum, int) and settings.quorum > size:
         raise InputError(f"A quorum of {settings.quorum} cannot be met by {size} seats.")
     attachments, left_out = attached(files, uploads, settings)
-    # Notes are for the framer, so without one nothing would read them.
-    scanned = settings.scan and settings.frame and not setup.small
-    notes = scan(workspace, question, files) if workspace and scanned else []
+    found = Survey(unread=_unread(question, attachments))
+    if workspace and settings.scan:
+        room = settings.max_attachment_chars - sum(len(file.text) for file in attachments)
+        found = survey(workspace, question, [*files, *(workspace / file.name for file in uploads)], room)
+    agreed = [path for path in found.offers if accept(path)]
+    more, refused = attached(agreed, found.named, settings, attachments)
+    attachments += more
+    sent = {file.name for file in attachments}
+    left_out += [each for each in (*refused, *found.unread) if each.name not in sent]
+    # Notes are for the framer, and too much for a small one.
+    notes = found.notes if settings.frame and not setup.small else []
     return Spec(
         question=question,
         today=date.today(),

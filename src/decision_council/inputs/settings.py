@@ -73,6 +73,7 @@ class Settings(Frozen):
     lenses: Names = ()
     frame: bool = True
     scan: bool = True
+    stand_ins: bool = True
     reviewers: Annotated[Literal["fresh", "lens"], AnyCase] = "fresh"
     letters: Annotated[Literal["rotate", "reshuffle"], AnyCase] = "rotate"
     research: Gate = "auto"

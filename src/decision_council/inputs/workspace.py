@@ -70,10 +70,6 @@ class Source:
     """Each with the question's terms that are in it or in its heading."""
 
 
-def scan(root: Path, question: str, skip: Collection[Path] = ()) -> list[Attachment]:
-    return survey(root, question, skip).notes
-
-
 def survey(root: Path, question: str, skip: Collection[Path] = (), limit: int = 400_000) -> Survey:
     """`skip` is what the user attached. `limit` is the most characters that the named files may hold."""
     search = _Search(root.resolve(), question, [Path(os.path.realpath(path)) for path in skip], limit)

@@ -147,6 +147,7 @@ class Service:
             files=request.context,
             uploads=request.uploads,
             workspace=request.workspace,
+            accept=request.accept,
             **saving.requested(request.save, request.out, request.private),
             driver="agent" if agent else self.driver,
             one_context=bool(agent and agent.one_context),
@@ -158,7 +159,8 @@ class Service:
 
     def follow_up(self, run: str, request: FollowUp) -> Proposal:
         spec, inherited = followups.follow_up(self.engine, run, request.kind, request.text, request.values)
-        files, left_out = intake.attached(request.context, request.uploads, self.settings(), spec.attachments)
+        chosen = self.settings({"stand_ins": request.stand_ins})
+        files, left_out = intake.attached(request.context, request.uploads, chosen, spec.attachments)
         spec = spec.with_changes(
             attachments=(*spec.attachments, *files), left_out=(*spec.left_out, *left_out)
         )

@@ -12,7 +12,7 @@ from decision_council.protocol import panel, planner
 from decision_council.protocol.base import Attachment, Frozen, LeftOut, Picture
 from decision_council.protocol.events import Event, Started
 from decision_council.protocol.record import Record
-from decision_council.protocol.roles import ROLES, Role
+from decision_council.protocol.roles import CONTENTS, ROLES, Role
 from decision_council.protocol.seating import candidates
 from decision_council.protocol.spec import Setup, Spec
 from decision_council.protocol.text import dollars
@@ -20,13 +20,8 @@ from decision_council.runner import budget
 
 UNENFORCEABLE = "The spending limit cannot be enforced: a model's price or token count is unknown."
 AGENT = "your agent"
-_TOLD = {
-    "objection": "your follow-up",
-    "brief": "the brief",
-    "searches": "questions and claims for a web search",
-    "results": "what scripts print from your figures and tables",
-    "replies": "earlier replies",
-}
+# Told by the name of each file, or on a condition, and so not in general words.
+_ITEMISED = ("question", "attachments", "notes", "memories", "pictures")
 # An estimate is rough, so a raised limit leaves room above the dearest case.
 _MARGIN = 1.25
 
@@ -135,8 +130,8 @@ def _gets_question(spec: Spec, role: Role) -> bool:
 
 def _receives(spec: Spec, role: Role) -> list[str]:
     told = ["the question"] if _gets_question(spec, role) else []
-    absent = ["results"] if spec.workbench == "off" else []
-    told += [_TOLD[content] for content in role.receives if content in _TOLD and content not in absent]
+    skipped = (*_ITEMISED, "results") if spec.workbench == "off" else _ITEMISED
+    told += [CONTENTS[content] for content in role.receives if content not in skipped]
     if "pictures" in role.receives:
         told += [f"the picture {picture.name}" for picture in _pictures(spec)]
     return told + [file.name for file in _files(spec, role)]
@@ -192,7 +187,7 @@ def _deliveries(record: Record, role: Role, slot: int) -> Iterator[Recipient]:
         sent = {_vendor(setup, model): _receives(record.spec, role)}
         if "searches" in role.receives and setup.searxng_url and not setup.traits_of(model).searches:
             searxng = f"SearXNG at {urlsplit(setup.searxng_url).netloc}, and the search engines that it asks"
-            sent[searxng] = [_TOLD["searches"]]
+            sent[searxng] = [CONTENTS["searches"]]
         for name, what in sent.items():
             yield Recipient(name=name, receives=[] if place else what, if_standing_in=what if place else [])
 

@@ -1,6 +1,6 @@
 """What a front end may ask for. A setting that is left out, or None, comes from the user's own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -32,6 +32,7 @@ class Choices(Models, total=False):
     lenses: Sequence[AnyPath]
     frame: bool | None
     scan: bool
+    stand_ins: bool | None
     reviewers: Literal["fresh", "lens"] | list[str]
     letters: Literal["rotate", "reshuffle"]
     research: Switch
@@ -81,6 +82,8 @@ class Question(Request):
     choices: Choices = field(default_factory=Choices)
     workspace: Path | None = None
     """A folder to scan for notes, and for the files that the question names."""
+    accept: Callable[[Path], bool] = lambda _: False
+    """Asked of each file there whose name suggests that it matters. Only a person may say yes."""
     agent: Agent | None = None
     can_ask: bool = False
     approve_brief: bool = False
@@ -94,3 +97,4 @@ class FollowUp(Request):
     values: Mapping[str, float | str] = field(default_factory=dict)
     """For an update: new values for inputs of the decision model."""
     models: Models = field(default_factory=Models)
+    stand_ins: bool | None = None

@@ -1,5 +1,7 @@
 """The commands that put a new question: `ask`, and step mode's `start`."""
 
+import os
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +15,15 @@ from decision_council.service.core import Service
 from decision_council.service.requests import Agent, Question
 
 commands = typer.Typer()
+
+
+def _offer(path: Path, manner: o.Manner) -> bool:
+    """--yes is no yes here: nobody has looked at the name."""
+    name = os.path.relpath(path)
+    if output.interactive() and not manner.yes:
+        return output.confirm(f"{name} may bear on this, going by its name. Send it too?")
+    output.notice(f"Not sent: {name}. If it bears on this, attach it with --context.", manner.quiet)
+    return False
 
 
 def _request(
@@ -34,6 +45,7 @@ def _request(
         context=paths,
         uploads=piped,
         workspace=Path.cwd(),
+        accept=cache(lambda path: _offer(path, manner)),
         save=files.save,
         out=files.out,
         private=files.private,

@@ -33,6 +33,9 @@ Context = Annotated[
 ]
 NoScan = Annotated[bool, Option("--no-scan", help="Do not look through the current folder for notes.")]
 Options = Annotated[list[str] | None, Option("--option", metavar="TEXT", help="Name an option. Repeat.")]
+NoStandIns = Annotated[
+    bool, Option("--no-stand-ins", help="Send the email addresses and account numbers in tables as they are.")
+]
 NoFrame = Annotated[bool, Option("--no-frame", help="Use the question itself as the brief.")]
 Workbench = Annotated[
     str | None, Option(metavar=_GATE, help="Let the seats compute, and the chair build a model.")
@@ -118,9 +121,13 @@ class PanelFlags(Flags):
     depth: Depth = None
     seat: Seats = None
     context: Context = None
+    no_stand_ins: NoStandIns = False
     no_scan: NoScan = False
     option: Options = None
-    no_frame: NoFrame = False
+    no_frame: NoStandIns = Annotated[
+    bool, Option("--no-stand-ins", help="Send the email addresses and account numbers in tables as they are.")
+]
+NoFrame = False
     workbench: Workbench = None
     research: Research = None
     moderator: Moderator = None
@@ -131,7 +138,7 @@ class PanelFlags(Flags):
     def given(self) -> requests.Choices:
         """As typed: they are checked with the other settings."""
         same = ("depth", "workbench", "research", "moderator", "fact_check", "quorum", "seed")
-        off = {"scan": self.no_scan, "frame": self.no_frame}
+        off = {"scan": self.no_scan, "frame": self.no_frame, "stand_ins": self.no_stand_ins}
         given = {name: getattr(self, name) for name in same} | {name: False for name in off if off[name]}
         return cast(requests.Choices, given | {"seats": self.seat})
 
