@@ -35,6 +35,7 @@ COMMANDS = {
     ],
     "Set up and check": [
         ("init", "init", "Choose a model, try it, and store the choice and its key."),
+        ("read", "read", "Show what models would be told of a file, or query its tables."),
         ("doctor", "doctor", "Check the settings, the journal, and each model with a real call."),
         ("eval", "evals", "Compare the council with simpler methods."),
     ],

@@ -124,10 +124,7 @@ class PanelFlags(Flags):
     no_stand_ins: NoStandIns = False
     no_scan: NoScan = False
     option: Options = None
-    no_frame: NoStandIns = Annotated[
-    bool, Option("--no-stand-ins", help="Send the email addresses and account numbers in tables as they are.")
-]
-NoFrame = False
+    no_frame: NoFrame = False
     workbench: Workbench = None
     research: Research = None
     moderator: Moderator = None
