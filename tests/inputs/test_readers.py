@@ -13,7 +13,7 @@ from tests.inputs.files import TOKEN, docx, pdf, saved, xlsx, zipped
 
 
 def test_importing_loads_no_parser():
-    heavy = "{'numpy', 'pypdfium2', 'mammoth', 'pptx', 'PIL', 'detect_secrets', 'python_calamine', 'openpyxl', 'pathspec', 'chardet'}"
+    heavy = "{'numpy', 'pypdfium2', 'lxml', 'PIL', 'detect_secrets', 'openpyxl', 'pathspec', 'chardet'}"
     code = f"import sys, decision_council.inputs.files; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

@@ -88,6 +88,8 @@ class _Reader:
         figures = page.figures(upright)
         notes = [f"[Comment{_quote(upright, box)}: {text}]" for box, text in comments]
         upright += typed
+        if not typed:  # a form's own fields say better what is ticked
+            upright += page.ticks()
         flows = sorted(by_angle.values(), key=lambda letters: -len(letters))
         text = "\n".join(filter(None, [*map(self.layout.text, flows), *notes]))
         if page.hid:

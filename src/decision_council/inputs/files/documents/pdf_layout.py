@@ -60,6 +60,8 @@ class Layout:
                 for place in range(start + 1, len(lines)):
                     if place - end > 3 or _gap(lines[place - 1], lines[place]) > 4:
                         break
+                    if len(lines[place]) == 1 and _runs_across(lines[place][0], lines[end - 1]):
+                        break
                     if len(lines[place]) > 1:
                         end = place + 1
             if start and _gap(lines[start - 1], lines[start]) > 1.9:
@@ -144,8 +146,8 @@ def _joined(line: Line) -> Line:
     for phrase in line[1:]:
         last, gap = joined[-1], phrase.left - joined[-1].right
         sign = len(last.runs) < 9 and re.fullmatch(r"[•◦▪●■·$€£☐☒]|\(?\w{1,3}[.)]", last.text())
-        leads = sign and ((len(joined) == 1 and gap < 3 * last.size) or last.text() in "$€£")
-        if not leads and gap > 0.5 * last.size:
+        leads = sign and ((len(joined) == 1 and gap < 3 * last.size) or last.text() in "$€£☐☒")
+        if phrase.text() in ("☐", "☒") or (not leads and gap > 0.5 * last.size):
             joined.append(phrase)
             continue
         if phrase.size < 0.85 * last.size and last.base - phrase.base > 0.1 * last.size:
@@ -187,6 +189,12 @@ def _is_prose(phrase: Phrase) -> bool:
     return phrase.right - phrase.left > 9 * phrase.size
 
 
+def _runs_across(phrase: Phrase, row: Line) -> bool:
+    """Whether a line is prose that follows a table, and no cell of it."""
+    met = sum(_overlap((phrase.left, phrase.right), (cell.left, cell.right)) > 0 for cell in row)
+    return met > 1 and phrase.right - phrase.left > 25 * phrase.size
+
+
 def _is_column(lines: list[Line]) -> bool:
     prose = sum(any(map(_is_prose, line)) for line in lines)
     return prose >= 3 and prose >= 0.4 * sum(map(bool, lines))
@@ -207,7 +215,23 @@ def _columns(lines: list[Line]) -> list[Span]:
                 columns.append(span)
             elif len(met) == 1:
                 columns[columns.index(met[0])] = (min(met[0][0], span[0]), max(met[0][1], span[1]))
-    return sorted(columns)
+    return _merged(sorted(columns), lines)
+
+
+def _merged(columns: list[Span], lines: list[Line]) -> list[Span]:
+    """A heading set to the left of its column, over figures set to the right, is still that column's."""
+    merged = columns[:1]
+    for column in columns[1:]:
+        left, right = (
+            {at: p for at, line in enumerate(lines) for p in line if _overlap(span, (p.left, p.right)) > 0}
+            for span in (merged[-1], column)
+        )
+        heading = len(left) == 1 and not any(re.search(r"\d", phrase.text()) for phrase in left.values())
+        if not left.keys() & right.keys() and (heading or column[0] - merged[-1][1] < lines[0][0].size):
+            merged[-1] = (merged[-1][0], column[1])
+        else:
+            merged.append(column)
+    return merged
 
 
 def _overlap(one: Span, other: Span) -> float:

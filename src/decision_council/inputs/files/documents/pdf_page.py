@@ -8,6 +8,7 @@ import ctypes
 import hashlib
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -67,6 +68,8 @@ class Page:
         self.fills: list[tuple[int, Box]] = []
         self.curves: list[Box] = []
         self.bars: list[Box] = []
+        self.squares: list[Box] = []
+        """Tick boxes that are drawn with lines, as Word draws them."""
         self.struck: list[Box] = []
         """Areas that annotations strike out."""
         self.redacted: list[Box] = []
@@ -108,6 +111,8 @@ class Page:
                 self.fills.append((depth, box))
                 if square and min(_colour(handle)[:3]) < 200:
                     self.bars.append(box)
+            if square and stroked.value and len(points) > 3 and 6 < width < 18 and abs(width - height) < 1:
+                self.squares.append(box)
             if not square:
                 self.curves.append(box)
 
@@ -120,6 +125,7 @@ class Page:
         page = self.page.get_textpage()
         handle, spaced, gap = page.raw, False, False
         x, y, matrix, loose = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX(), raw.FS_RECTF()
+        taken: dict[tuple[str, int, int], Text] = {}
         crossed: dict[Box, list[Letter]] = {}
         text, angle, size, cos, sin, rules = None, 0, 0.0, 1.0, 0.0, []
         for index in range(page.count_chars()):
@@ -148,13 +154,21 @@ class Page:
             gap = not shows
             self.recognised = self.recognised or (text.recognised and shows)
             raw.FPDFText_GetCharOrigin(handle, index, x, y)
+            spot = (sign, round(x.value), round(y.value))
+            if spot in taken and taken[spot] is not text:  # drawn twice, for weight or a shadow
+                continue
+            taken[spot] = text
             raw.FPDFText_GetLooseCharBox(handle, index, loose)
             left, base = x.value * cos + y.value * sin, x.value * sin - y.value * cos
             width = (loose.right - loose.left) * abs(cos) + (loose.top - loose.bottom) * abs(sin)
             letter = Letter(
                 self._meaning(sign, text), left, left + min(width, 2 * size), base, size, spaced=spaced
             )
-            by_angle.setdefault(angle, []).append(letter)
+            flow = by_angle.setdefault(angle, [])
+            if flow and flow[-1].left == left and unicodedata.bidirectional(sign) == "AL":
+                flow[-1].text = sign + flow[-1].text  # the library reverses the letters of a ligature
+                continue
+            flow.append(letter)
             spaced = False
             middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
             letter.struck = any(_holds(area, *middle) for area in self.struck)
@@ -172,6 +186,15 @@ class Page:
                 for letter in letters:
                     letter.struck = True
         return by_angle
+
+    def ticks(self) -> Iterator[Letter]:
+        """Call it after `letters`, which draws the page."""
+        for left, bottom, right, top in dict.fromkeys(self.squares if self.texts else ()):
+            edge = 0.3 * (right - left)
+            inside = self._bare[self._area((left + edge, bottom + edge, right - edge, top - edge))]
+            if inside.size:
+                sign = "☒" if np.ptp(inside) > 6 * CONTRAST or inside.max() < 80 else "☐"
+                yield Letter(sign, left, right, -bottom - 2, min(10.0, top - bottom))
 
     def _meaning(self, sign: str, text: Text) -> str:
         if "Dingbats" in text.font:
@@ -225,6 +248,8 @@ class Page:
             return False
         # The top and tail of a letter may stick out from a black bar.
         area = self._area(box, 0.3 if sign.isascii() and sign.isalnum() else 0)
+        if (box[2] - box[0]) * self._scale < 2:  # a thin stroke may be drawn in the next pixel
+            area = area[0], slice(max(0, area[1].start - 1), area[1].stop + 1)
         ink = (self._covered_ink if text.covers else self._ink)[area]
         if not ink.size or ink.any():
             return bool(ink.size)

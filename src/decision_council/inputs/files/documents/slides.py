@@ -49,6 +49,8 @@ def read(data: bytes, reading: Reading) -> str:
             reading.remark("speaker's notes are included")
         if any(link.reltype.endswith("/comments") for link in slide.part.rels.values()):
             reading.leave_out("comments", place)
+        if find(slide.element, ".//cNvCxnSpPr/endCxn") is not None:
+            reading.leave_out("arrows between shapes", place)
         if any(blocks):
             slides.append("\n".join([f"[Slide {number}]", *filter(None, blocks)]))
             size += len(slides[-1])
@@ -90,7 +92,9 @@ def _in_rows(placed: list[tuple[Box, str]]) -> list[str]:
     blocks = []
     for row in rows:
         texts = [text for _, text in sorted(row, key=lambda item: item[0][0])]
-        if len(texts) > 1 and all(len(text) < 120 and "|" not in text for text in texts):
+        if len(texts) > 1 and all(
+            len(text) < 120 and text.count("\n") < 2 and "|" not in text for text in texts
+        ):
             blocks.append(marks.table([texts]))
         else:
             blocks.append("\n\n".join(texts))

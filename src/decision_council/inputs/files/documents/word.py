@@ -94,7 +94,7 @@ class _Document:
             margin = office.parse(self.package.read(link[1]))
             self._prepare(margin, link[1])
             words = "".join(text.text or "" for text in margin.iter(f"{self.w}t")).strip()
-            if words and words not in seen:
+            if words and not words.isdigit() and words not in seen:  # a page number says nothing
                 seen.add(words)
                 etree.SubElement(body, f"{self.w}p").append(self._run(f"[{link[0].title()}]"))
                 body.extend(margin)
@@ -151,7 +151,7 @@ class _Document:
         label = ""
         if not ((deleted or is_on(ending, "vanish")) and all(hidden)):
             label = self.numbering.label(style, own)
-        if label and not (label == "- " and all(hidden)):
+        if label and not (label.startswith("- ") and all(hidden)):
             paragraph.insert(0, self._run(label))
 
         # Only what mammoth needs is kept, which also makes it several times quicker.
@@ -255,6 +255,8 @@ class _Document:
             self.reading.leave_out("hidden shapes")
             etree.strip_elements(drawing, "{*}txbxContent")
             return ""
+        if find(drawing, ".//cNvCnPr") is not None:
+            self.reading.leave_out("arrows between shapes")
         parts = []
         for item in drawing.iter(
             "{*}blip", "{*}imagedata", "{*}chart", "{*}relIds", "{*}textpath", "{*}OLEObject"

@@ -71,7 +71,7 @@ class Numbering:
         if depth not in levels:
             return ""
         if attribute(find(levels[depth], "numFmt")) == "bullet":
-            return "- "
+            return "- " * (depth + 1)
 
         def start(place: int) -> int:
             return int(attribute(find(levels.get(place), "start")) or 0)
