@@ -2,7 +2,10 @@
 
 import re
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
+from gettext import GNUTranslations, NullTranslations
+from importlib.resources import files
+from io import BytesIO
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,9 +14,26 @@ if TYPE_CHECKING:
 _SIGNS = {"$", "€", "£", "¥", "₹", "₩"}
 
 
+TRANSLATED = ("de", "es", "fr", "ja", "pt", "zh")
+
+
+@cache
+def _catalogue(language: str) -> NullTranslations:
+    """Compiled as it is read, so that no built file can fall behind its source."""
+    if language not in TRANSLATED:
+        return NullTranslations()
+    from babel.messages import mofile, pofile
+
+    compiled = BytesIO()
+    source = files(__package__).joinpath("catalogues", f"{language}.po").read_bytes()
+    mofile.write_mo(compiled, pofile.read_po(BytesIO(source)))
+    return GNUTranslations(BytesIO(compiled.getvalue()))
+
+
 class Language:
     def __init__(self, tag: str = "en") -> None:
         self.tag = tag
+        self._words = _catalogue(re.split("[-_]", tag.lower())[0])
 
     @cached_property
     def locale(self) -> "Locale":
@@ -26,15 +46,15 @@ class Language:
 
     @property
     def direction(self) -> str:
-        return "ltr" if self.tag == "en" else self.locale.text_direction
+        return self.locale.text_direction
 
     def say(self, text: str, /, **values: object) -> str:
         """`text` is English, with a `{name}` for each value."""
-        return text.format(**values)
+        return self._words.gettext(text).format(**values)
 
     def count(self, one: str, many: str, number: int, /, **values: object) -> str:
         """Either text may hold `{number}`."""
-        return (one if number == 1 else many).format(number=number, **values)
+        return self._words.ngettext(one, many, number).format(number=number, **values)
 
     def date(self, day: date) -> str:
         from babel.dates import format_date
@@ -43,8 +63,6 @@ class Language:
 
     def decimal(self, value: float) -> str:
         """To two places."""
-        if self.tag == "en":
-            return f"{value:.2f}"
         from babel.numbers import format_decimal
 
         return format_decimal(value, "0.00", self.locale)

@@ -7,6 +7,7 @@ from decision_council.protocol.base import Computation
 from decision_council.protocol.claims import CheckedFact
 from decision_council.protocol.events import Outcome, Trial
 from decision_council.protocol.text import dollars
+from decision_council.protocol.verdict.case import short
 from decision_council.protocol.verdict.stored import BlindSpot, View
 from decision_council.reports import words
 from decision_council.reports.words import language
@@ -60,9 +61,12 @@ def attack(result: Result, red_team: RedTeam) -> str:
 
 
 def doubts(result: Result) -> list[str]:
-    """What code could neither confirm nor fault. The advice has already named the outside claims."""
-    findings = result.audit.findings if result.audit else []
-    return [each.message for each in findings if not each.failed and each.kind != "claim"]
+    """What code could neither confirm nor fault, but for the outside claims that the advice has named."""
+    named = [
+        short(checked.claim, 60).rstrip("…") for checked in result.claims if checked.standing == "unverified"
+    ]
+    messages = [each.message for each in result.audit.findings if not each.failed] if result.audit else []
+    return [message for message in messages if not any(claim in message for claim in named)]
 
 
 def checked_claims(result: Result) -> list[CheckedFact]:
@@ -160,7 +164,8 @@ def _gaps(result: Result) -> list[str]:
 
 
 def limits(result: Result) -> list[str]:
-    return [*_gaps(result), *result.notes, *_passes(result), *_sources(result)]
+    notes = [note for note in result.notes if note != result.chair_stand_in]
+    return [*_gaps(result), *notes, *_passes(result), *_sources(result)]
 
 
 def _usage(result: Result) -> list[str]:

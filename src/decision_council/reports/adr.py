@@ -1,61 +1,68 @@
 """The verdict as a Markdown Architectural Decision Record (MADR), proposed for people to accept."""
 
-from decision_council.engine.result import Result
+from decision_council.engine.result import Result, Verdict
 from decision_council.protocol.base import OTHER
+from decision_council.protocol.replies import Brief
 from decision_council.reports import tally, verdict_text, words
 from decision_council.reports.markdown import blocks, bullets, inline, labelled, listed, prose, section
 
 
-def _option(camp: tally.Camp) -> str:
+def _context(result: Result, brief: Brief) -> str:
+    say = words.language(result).say
+    facts = [f"{fact.fact} ({say('Source: {source}', source=fact.source)})" for fact in brief.facts]
+    assumed = [say("Assumed: {words}", words=assumption) for assumption in brief.assumptions]
+    return blocks(prose(brief.decision), labelled(say("Stakes"), brief.stakes), listed([*facts, *assumed]))
+
+
+def _outcome(result: Result, ruling: Verdict) -> str:
+    say = words.language(result).say
+    chosen = say("Chosen option: {choice}.", choice=words.quoted(result, ruling.choice))
+    return blocks(
+        inline(f"{chosen} {ruling.bottom_line}"),
+        verdict_text.confidence(result, ruling),
+        verdict_text.reply(result, ruling),
+        verdict_text.why(result, ruling),
+        section(
+            say("Consequences"), verdict_text.missed(ruling), verdict_text.outside_claims(result), level=3
+        ),
+        section(say("What to do"), verdict_text.to_do(result, ruling), level=3),
+        section(say("Confirmation"), verdict_text.would_change(result, ruling), level=3),
+    )
+
+
+def _option(result: Result, camp: tally.Camp) -> str:
     """An advisor's case for the option, and the assumption that it would fall with."""
+    say = words.language(result).say
     points = []
     for answer in camp.first:
-        left = "; it later moved away" if tally.moved_to(answer) else ""
-        points.append(labelled(f"For ({answer.name}{left})", answer.position))
-        points.append(labelled(f"Weakest assumption ({answer.name})", answer.weakest_assumption))
-    points += [
-        labelled(f"For ({a.name}, after rebuttal)", a.rebuttal.position) for a in camp.joined if a.rebuttal
-    ]
-    title = "Courses that were not listed" if camp.choice == OTHER else camp.choice
-    return section(title, bullets(points) or "No advisor chose it.", level=3)
+        if tally.moved_to(answer):
+            points.append(labelled(say("For ({name}, before rebuttal)", name=answer.name), answer.position))
+        else:
+            points.append(labelled(say("For ({name})", name=answer.name), answer.position))
+        points.append(labelled(f"{say('Weakest assumption')} ({answer.name})", answer.weakest_assumption))
+    for answer in camp.joined:
+        if answer.rebuttal:
+            points.append(
+                labelled(say("For ({name}, after rebuttal)", name=answer.name), answer.rebuttal.position)
+            )
+    title = say("Courses of their own") if camp.choice == OTHER else camp.choice
+    return section(title, bullets(points) or say("No advisor chose it."), level=3)
 
 
 def adr(result: Result) -> str:
-    ruling, brief = result.verdict, result.brief
+    ruling, brief, say = result.verdict, result.brief, words.language(result).say
     assert ruling and brief
-    chosen = "none of those listed" if ruling.choice == OTHER else f"“{ruling.choice}”"
-    return (
-        blocks(
-            f"---\nstatus: proposed\ndate: {result.created:%Y-%m-%d}\n"
-            f"consulted: Decision Council run {result.run}\n---",
-            verdict_text.opening(result, words.title(result)),
-            section(
-                "Context and Problem Statement",
-                prose(brief.decision),
-                labelled("Stakes", brief.stakes),
-                listed(
-                    [
-                        *(f"{fact.fact} (source: {fact.source})" for fact in brief.facts),
-                        *(f"Assumed: {assumption}" for assumption in brief.assumptions),
-                    ]
-                ),
-            ),
-            section("Decision Drivers", listed([*brief.objectives, *brief.constraints])),
-            section("Considered Options", listed(option for option in brief.options if option != OTHER)),
-            section(
-                "Decision Outcome",
-                inline(f"Chosen option: {chosen}. {ruling.bottom_line}"),
-                verdict_text.confidence(result, ruling),
-                verdict_text.reply(result, ruling),
-                verdict_text.why(result, ruling),
-                section(
-                    "Consequences", verdict_text.missed(ruling), verdict_text.outside_claims(result), level=3
-                ),
-                section("What to do", verdict_text.to_do(result, ruling), level=3),
-                section("Confirmation", verdict_text.would_change(result, ruling), level=3),
-            ),
-            section("Pros and Cons of the Options", *(_option(camp) for camp in tally.camps(result))),
-            section("More Information", verdict_text.how(result, level=3)),
-        )
-        + "\n"
-    )
+    front = f"status: proposed\ndate: {result.created:%Y-%m-%d}\nconsulted: Decision Council run {result.run}"
+    parts = [
+        f"---\n{front}\n---",
+        verdict_text.opening(result, words.title(result)),
+        section(say("Context and Problem Statement"), _context(result, brief)),
+        section(say("Decision Drivers"), listed([*brief.objectives, *brief.constraints])),
+        section(say("Considered Options"), listed(option for option in brief.options if option != OTHER)),
+        section(say("Decision Outcome"), _outcome(result, ruling)),
+        section(
+            say("Pros and Cons of the Options"), *(_option(result, camp) for camp in tally.camps(result))
+        ),
+        section(say("More Information"), verdict_text.how(result, level=3)),
+    ]
+    return blocks(*parts) + "\n"

@@ -42,11 +42,15 @@ def spreads(result: Result) -> Drawing | None:
     if not (place := _scale(ends)):
         return None
     lang, unit = words.language(result), working.outcome_unit(model)
+    labels = {figure.name: figure.label for figure in model.figures}
+    measures = {outcome.option: labels.get(outcome.figure) for outcome in model.outcomes}
     bars = []
     for chance in sorted(model.chances, key=lambda chance: -chance.share):
         amounts = lang.amount(chance.median, unit)
         if chance.low != chance.high:
             amounts += f" ({working.spread(result, chance.low, chance.high, unit)})"
+        if measure := measures.get(chance.option):
+            amounts = f"{measure}: {amounts}"
         note = lang.say("{amounts} · ahead {often}", amounts=amounts, often=working.tries(result, chance))
         chosen = bool(result.verdict and result.verdict.choice == chance.option)
         label = words.option(result, chance.option)

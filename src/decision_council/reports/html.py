@@ -1,5 +1,6 @@
 """The HTML report: one page that loads and runs nothing."""
 
+import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -7,7 +8,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from decision_council.engine.result import Result
 from decision_council.protocol.language import Language
@@ -17,6 +18,13 @@ from decision_council.reports import account, bars, chart, markdown, tally, word
 
 def _as_text(value: object) -> object:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _signed(text: str) -> Markup:
+    """Browsers break a line between a minus and a currency sign, and a loss then reads as a gain."""
+    return Markup(
+        re.sub(r"[−+-][$€£¥₹₩][\d.,]+", r'<span class="signed">\g<0></span>', escape(visible(text)))
+    )
 
 
 @pass_context
@@ -37,6 +45,7 @@ def environment() -> Environment:
     )
     env.globals.update(words=words, tally=tally, account=account, working=working, bars=bars)
     env.globals.update(say=_say, draw=chart.draw, stretches=markdown.stretches, numeric=markdown.numeric)
+    env.filters["signed"] = _signed
     return env
 
 

@@ -210,11 +210,11 @@ def _stress(result: Result) -> str:
 def _working(result: Result, ruling: Verdict) -> str:
     say = language(result).say
     parts = []
-    if ruling.calculations:
+    if working.declared(ruling):
         parts.append(
             bullets(
                 labelled(words.spaced(c.name) or say("Figure"), working.calculation(c))
-                for c in ruling.calculations
+                for c in working.declared(ruling)
             )
         )
     elif model := result.model:

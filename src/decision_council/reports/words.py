@@ -121,8 +121,7 @@ def superseded(result: Result) -> Notice | None:
 
 
 def stand_in(result: Result) -> Notice | None:
-    said = getattr(result, "chair_stand_in", None)
-    return Notice(said, []) if said else None
+    return Notice(result.chair_stand_in, []) if result.chair_stand_in else None
 
 
 def _dig(result: Result, asked: FollowUp) -> Notice:

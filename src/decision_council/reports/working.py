@@ -30,8 +30,7 @@ def spread(result: Result, low: float | None, high: float | None, unit: str) -> 
 
 def assumptions(result: Result) -> str:
     """Any input with a range is listed, whatever its origin, because the odds follow from the ranges."""
-    # An old run's model is only there for its sliders, and its verdict lists its own calculations.
-    if not result.model or (result.verdict and result.verdict.calculations):
+    if not result.model or (result.verdict and declared(result.verdict)):
         return ""
     listed = []
     for each in result.model.inputs:
@@ -154,16 +153,24 @@ def method(result: Result, model: Model) -> str:
     )
 
 
-def calculation(declared: Calculation) -> str:
-    """From a run of the first release. Unrounded, and the unit stands apart, because 0.15 with % may mean 15%."""
+def declared(ruling: Verdict) -> list[Calculation]:
+    """The formulas of a run from the first release, whose model is only there for its sliders.
+
+    In later runs each calculation merely names a figure of the model.
+    """
+    return [each for each in ruling.calculations if each.expression != each.name]
+
+
+def calculation(formula: Calculation) -> str:
+    """Unrounded, and the unit stands apart, because 0.15 with % may mean 15%."""
 
     def number(value: float, unit: str | None) -> str:
         return f"{value:,.15g} [{unit}]" if unit else f"{value:,.15g}"
 
     given = "; ".join(
-        f"{each.name} = {number(each.value, each.unit)} ({each.origin})" for each in declared.inputs
+        f"{each.name} = {number(each.value, each.unit)} ({each.origin})" for each in formula.inputs
     )
-    return words.sentences(f"{declared.expression} = {number(declared.result, declared.unit)}", given)
+    return words.sentences(f"{formula.expression} = {number(formula.result, formula.unit)}", given)
 
 
 def script(work: list[Computation], number: int | None) -> Computation | None:
@@ -171,4 +178,4 @@ def script(work: list[Computation], number: int | None) -> Computation | None:
 
 
 def proposed(ruling: Verdict) -> str:
-    return "; ".join(getattr(ruling, "proposed", []))
+    return "; ".join(ruling.proposed)
