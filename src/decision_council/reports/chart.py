@@ -1,11 +1,11 @@
-"""Lays out a break-even drawing: both sides of the comparison against one assumption."""
+"""Lays out the break-even curves that the first release stored: two options against one assumption."""
 
 import math
 from itertools import pairwise
 from typing import NamedTuple
 
+from decision_council.protocol.language import Language, split_unit
 from decision_council.protocol.verdict.findings import BreakEven
-from decision_council.protocol.verdict.rounding import show
 
 WIDTH, HEIGHT = 360, 232
 LEFT, RIGHT, TOP, BOTTOM = 48, 352, 28, 186
@@ -48,6 +48,11 @@ def _short(value: float) -> str:
     return f"{value:.4g}"
 
 
+def _amount(found: BreakEven, value: float) -> str:
+    shown, unit = value * found.display_scale, found.unit or ""
+    return Language().amount(shown / 100 if split_unit(unit)[0] == "%" else shown, unit)
+
+
 def _winning(found: BreakEven, higher: bool) -> list[list[float]]:
     leads = [(p.value, (p.chosen - p.rival) * (1 if higher else -1)) for p in found.curve]
     stretches: list[list[float]] = []
@@ -85,7 +90,7 @@ def draw(found: BreakEven, better: str) -> Chart | None:
 
     def mark(value: float, lead: str = "") -> Mark:
         anchor = "start" if x(value) < LEFT + 30 else "end" if x(value) > RIGHT - 70 else "middle"
-        return Mark(x(value), lead + show(value * found.display_scale, found.unit), anchor)
+        return Mark(x(value), lead + _amount(found, value), anchor)
 
     return Chart(
         chosen=" ".join(f"{x(point.value)},{y(point.chosen)}" for point in found.curve),
