@@ -61,6 +61,7 @@ def at(x, y, text, size=12):
         ("3 Tr" + at(50, 300, "520000"), ""),
         (at(500, 300, "520000"), ""),
         ("0 0 9 9 re W n" + at(50, 300, "520000"), ""),
+        ("q 0 0 9 9 re W n" + at(50, 300, "520000") + "Q" + at(50, 300, "WWWWW"), ""),
         (at(50, 300, "520000"), "<</Subtype/Square/Rect[46 294 110 314]/IC[0 0 0]/C[0 0 0]>>"),
         (at(50, 300, "520000"), "<</Subtype/Redact/Rect[46 294 110 314]>>"),
     ],
@@ -113,7 +114,7 @@ def test_what_is_typed_ticked_and_noted_on_a_pdf_is_kept():
         + at(64, 231, "Smoking"),
         annotations="<</Subtype/Text/Rect[300 296 320 316]/Contents(Void)>>",
     )
-    assert "☒ Pets\n☐ Smoking\n[Comment on “Guarantee”: Void]" in file.text
+    assert "☒ Pets\n\n☐ Smoking\n[Comment on “Guarantee”: Void]" in file.text
     form = page(
         at(70, 300, "Guarantee"),
         annotations="<</Subtype/Widget/FT/Btn/T(g)/V/Yes/AS/Yes/Rect[50 298 62 310]>>"

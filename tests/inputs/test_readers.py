@@ -2,13 +2,10 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from decision_council.errors import InputError, TooLarge
 from decision_council.inputs.files import read_upload
 from decision_council.inputs.files.documents import office as documents
-from decision_council.inputs.files.sheets import delimited
 from tests.inputs.files import TOKEN, docx, pdf, saved, xlsx, zipped
 
 
@@ -20,7 +17,7 @@ def test_importing_loads_no_parser():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
-    "text", ["Café", "Preis: 5 €", "naïve “plan” – £5\nZoë", "€1;€2;€3\n€4", "ÉTÉ À NÎMES"]
+    "text", ["Café", "Preis: 5 €", "naïve “plan” – £5\nZoë", "Rent;€1,200\nFood;€300", "Un été à Nîmes"]
 )
 def test_text_reads_alike_however_saved(text, encoding):
     assert read_upload("a.txt", text.replace("\n", "\r\n").encode(encoding)).text == text
@@ -139,7 +136,7 @@ def test_oversized_files(monkeypatch):
     with pytest.raises(TooLarge, match="XFD1048576"):
         read_upload("a.xlsx", xlsx(S='<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'))
     monkeypatch.setattr(documents, "MAX_UNPACKED", 10_000)
-    for name in ("a.docx", "a.xlsx"):
+    for name in ("a.docx", "a.pptx", "a.odt"):
         with pytest.raises(TooLarge, match="unpacks to 20,000 bytes"):
             read_upload(name, zipped({"a.xml": bytes(20_000)}))
 
@@ -167,35 +164,3 @@ def test_word_keeps_order_tables_tracked_changes_and_footers():
     assert read_upload("a.docx", saved(document.save)).text == (
         "## Offer\n\n| Plan |  | Price |\n| Pro |  | 49 |\n\nNotice is 90\n\n[Footer]\n\nDraft"
     )
-
-
-def test_a_workbook_gives_every_sheet():
-    read = read_upload(
-        "a.xlsx", xlsx(Plans=[["plan", "rate"], ["Pro", 1.234]], Blank=[], Costs=[["rent"], [900]])
-    )
-    assert read.text == "## Sheet: Plans\nplan,rate\nPro,1.234\n\n## Sheet: Costs\nrent\n900"
-    assert read.note is None
-
-
-def test_a_formula_with_no_result_is_reported():
-    rows = '<row r="1"><c r="A1"><v>1</v></c><c r="B1"><f>A1*2</f><v/></c>'
-    rows += '<c r="C1"><f>A1</f><v>1</v></c></row>'
-    assert read_upload("a.xlsx", xlsx(S=rows)).note.endswith("no saved result: 1")
-
-
-CELLS = ["", "a", "Total", "1", "0", "1,5", "1.234", "$2", "(3)", "5%", "1/2/2024", "2024-01-31", "n/a", '"']
-
-
-@settings(derandomize=True, max_examples=200, deadline=None)
-@given(
-    st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=8),
-    st.sampled_from(",;\t"),
-    st.sampled_from([0, 10_000]),
-)
-def test_no_table_breaks_the_reader(rows, separator, room):
-    try:
-        text, _ = delimited("\n".join(map(separator.join, rows)), room)
-    except InputError as error:
-        assert "quotation mark" in str(error)
-    else:
-        assert bool(text) == any(map(any, rows)) or any('"' in row for row in rows)

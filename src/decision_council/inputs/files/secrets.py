@@ -96,7 +96,7 @@ SIGN_IN = [
     ),
     (
         "an authorization header",
-        r"(?i:uthorization[\"']?[:=, ]+[\"']?(?:bearer|basic|token) +)([\w.~+/-]{6,})",
+        r"(?i:uthorization[\"']?[:=, ]+[\"']?(?:bearer|basic|token) +)(?!auth|scheme|header)([\w.~+/-]{6,})",
     ),
 ]
 
@@ -248,7 +248,8 @@ def _heads_secrets(text: str, start: int, line: str) -> bool:
             if len(cells) == 1:  # a title, with the password alone on the next line
                 values = [row[0] for row in rows[:3] if len(row) == 1 and _is_mixed(row[0])]
             named = all(re.fullmatch(r"[\w ./#()?:-]{0,40}", other) for other in cells)
-            if first and named and _is_secret_column(cell, values):
+            prose = f"{separator} " in line and separator in ",;" and any(one.count(" ") > 1 for one in cells)
+            if first and named and not prose and _is_secret_column(cell, values):
                 return True
             beside = cells[place + 1] if place + 1 < len(cells) else ""
             pair = len(cells) == 2 and (separator in "|\t" or f"{separator} " not in line)

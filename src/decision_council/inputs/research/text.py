@@ -18,14 +18,14 @@ def page_text(page: Page, deadline: float) -> str:
 
 
 def _decode(page: Page) -> str:
-    import charset_normalizer
+    import chardet
     import httpx2
 
     return httpx2.Response(
         page.status,
         headers={"content-type": page.content_type},
         content=page.body,
-        default_encoding=lambda body: charset_normalizer.detect(body)["encoding"] or "utf-8",
+        default_encoding=lambda body: chardet.detect(body, prefer_superset=True)["encoding"] or "utf-8",
     ).text
 
 

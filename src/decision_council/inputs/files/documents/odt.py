@@ -173,7 +173,7 @@ class _Document:
                 return escape(formula)
             self.reading.leave_out("embedded files")
             return ""
-        name = attribute(find(frame, "image"), "href")
+        name = attribute(find(frame, "image"), "href") or ""
         if name not in self.names:
             self.reading.leave_out("pictures that are linked, not held in the file")
             return UNSENT

@@ -57,6 +57,8 @@ class Text:
     """Drawn in no ink, as the text that OCR lays over a scan is."""
     shade: float
     covers: list[Box]
+    clips: list[Box]
+    """It is drawn only inside all of these, as a spreadsheet's long text is inside its cell."""
 
 
 class Page:
@@ -75,10 +77,10 @@ class Page:
         self.redacted: list[Box] = []
         self.hid = self.recognised = self.garbled = False
         self._inked: dict[int, Box] = {}
-        for depth, (handle, kind, box) in enumerate(_objects(page)):
-            self._sort(depth, handle, kind, box)
+        for depth, (handle, kind, box, matrix) in enumerate(_objects(page)):
+            self._sort(depth, handle, kind, box, matrix)
 
-    def _sort(self, depth: int, handle: Any, kind: int, box: Box) -> None:
+    def _sort(self, depth: int, handle: Any, kind: int, box: Box, matrix: Any) -> None:
         width, height = box[2] - box[0], box[3] - box[1]
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             self.images.append((box, handle))
@@ -95,7 +97,15 @@ class Page:
             embedded, shade = bool(raw.FPDFFont_GetIsEmbedded(font)), sum(_colour(handle)[:3]) / 3
             key = ctypes.addressof(handle.contents)
             self.texts[key] = Text(
-                handle, depth, name.value.decode("latin-1"), size.value, embedded, inkless, shade, []
+                handle,
+                depth,
+                name.value.decode("latin-1"),
+                size.value,
+                embedded,
+                inkless,
+                shade,
+                [],
+                _clips(handle, matrix),
             )
             self._inked[key] = box
         elif kind == raw.FPDF_PAGEOBJ_PATH:
@@ -127,7 +137,7 @@ class Page:
         x, y, matrix, loose = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX(), raw.FS_RECTF()
         taken: dict[tuple[str, int, int], Text] = {}
         crossed: dict[Box, list[Letter]] = {}
-        text, angle, size, cos, sin, rules = None, 0, 0.0, 1.0, 0.0, []
+        previous, angle, size, cos, sin, rules = None, 0, 0.0, 1.0, 0.0, []
         for index in range(page.count_chars()):
             sign = _sign(handle, index)
             if not sign or sign.isspace():
@@ -137,8 +147,9 @@ class Page:
             key = ctypes.addressof(owner.contents) if owner else 0
             if key not in self.texts:
                 continue
-            if text is not self.texts[key]:
-                text = self.texts[key]
+            text = self.texts[key]
+            if text is not previous:
+                previous = text
                 raw.FPDFText_GetMatrix(handle, index, matrix)
                 angle = round(math.degrees(math.atan2(matrix.b, matrix.a)) / 5) * 5 % 360
                 size = max(1.0, abs(text.size) * math.hypot(matrix.c, matrix.d))
@@ -246,10 +257,10 @@ class Page:
         middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         if self.redacted and any(_holds(area, *middle) for area in self.redacted):
             return False
+        if text.clips and not all(_holds(clip, *middle) for clip in text.clips):
+            return False
         # The top and tail of a letter may stick out from a black bar.
         area = self._area(box, 0.3 if sign.isascii() and sign.isalnum() else 0)
-        if (box[2] - box[0]) * self._scale < 2:  # a thin stroke may be drawn in the next pixel
-            area = area[0], slice(max(0, area[1].start - 1), area[1].stop + 1)
         ink = (self._covered_ink if text.covers else self._ink)[area]
         if not ink.size or ink.any():
             return bool(ink.size)
@@ -261,9 +272,11 @@ class Page:
             pad = max(2.0, box[3] - box[1]) / 2
             near = self._bare[self._area((box[0] - 2 * pad, box[1], box[2] + 2 * pad, box[3] + pad))]
             return not self._is_dark(box) and bool(np.ptp(near) > 4 * CONTRAST)
-        # This machine may lack a font that the reader's has, and then draws nothing.
-        undrawn = (not text.embedded and not sign.isascii()) or box[2] - box[0] < 0.3 or box[3] - box[1] < 0.3
-        return undrawn and not covered and abs(float(self._bare[area].mean()) - text.shade) > 4 * CONTRAST
+        if covered or abs(float(self._bare[area].mean()) - text.shade) < 4 * CONTRAST:
+            return False
+        # A thin stroke may land in the next pixel. And this machine may lack a font that the reader's has.
+        undrawn = (not text.embedded and not sign.isascii()) or min(box[2] - box[0], box[3] - box[1]) < 0.3
+        return undrawn or bool(self._ink[self._area((box[0] - 1, box[1] - 1, box[2] + 1, box[3] + 1))].any())
 
     def _is_dark(self, box: Box) -> bool:
         behind = self._bare[self._area(box, 0.3)]
@@ -291,8 +304,8 @@ class Page:
 
 def _objects(
     page: Any, form: Any = None, matrix: Any = None, level: int = 0
-) -> Iterator[tuple[Any, int, Box]]:
-    """Everything that a page draws, in order, with its kind and its place."""
+) -> Iterator[tuple[Any, int, Box, Any]]:
+    """Everything that a page draws, in order, with its kind, its place, and the matrix of the form that holds it."""
     get: Callable[[Any, int], Any] = raw.FPDFFormObj_GetObject if form else raw.FPDFPage_GetObject
     count = raw.FPDFFormObj_CountObjects(form) if form else raw.FPDFPage_CountObjects(page)
     sides = [ctypes.c_float() for _ in range(4)]
@@ -305,12 +318,22 @@ def _objects(
             inner = pdfium.PdfMatrix.from_raw(own)
             yield from _objects(page, handle, inner.multiply(matrix) if matrix else inner, level + 1)
         elif raw.FPDFPageObj_GetBounds(handle, *sides):
-            left, bottom, right, top = (side.value for side in sides)
-            yield (
-                handle,
-                kind,
-                matrix.on_rect(left, bottom, right, top) if matrix else (left, bottom, right, top),
-            )
+            box = sides[0].value, sides[1].value, sides[2].value, sides[3].value
+            yield handle, kind, matrix.on_rect(*box) if matrix else box, matrix
+
+
+def _clips(handle: Any, matrix: Any) -> list[Box]:
+    clip, boxes = raw.FPDFPageObj_GetClipPath(handle), []
+    x, y = ctypes.c_float(), ctypes.c_float()
+    for path in range(raw.FPDFClipPath_CountPaths(clip) if clip else 0):
+        count, points = raw.FPDFClipPath_CountPathSegments(clip, path), []
+        for index in range(count if count <= 5 else 0):  # other outlines are left to the pixels
+            raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, index), x, y)
+            points.append(matrix.on_point(x.value, y.value) if matrix else (x.value, y.value))
+        if points:
+            across, up = zip(*points, strict=True)
+            boxes.append((min(across), min(up), max(across), max(up)))
+    return boxes
 
 
 def _sign(page: Any, index: int) -> str:

@@ -61,7 +61,7 @@ def read(data: bytes, reading: Reading) -> str:
 def _blocks(slide: Any, area: Box, reading: Reading, place: str) -> list[str]:
     shapes = list(_shapes(slide.shapes.element, slide, reading))
     opaque = [(depth, shape) for depth, shape in enumerate(shapes) if _is_cover(shape.element)]
-    placed = []
+    placed: list[tuple[Box, str]] = []
     for depth, shape in enumerate(shapes):
         covers = [cover.box for above, cover in opaque if above > depth]
         sized = shape.box[2] > shape.box[0] or shape.box[3] > shape.box[1]

@@ -128,9 +128,9 @@ class _Document:
         drawings = list(root.iter(f"{w}drawing", f"{w}pict", f"{w}object"))
         texts = [self._drawing(drawing, links) for drawing in drawings]
         for drawing, text in reversed(list(zip(drawings, texts, strict=True))):
-            paragraph = next(drawing.iterancestors(f"{w}p"), None)
+            paragraph = next(drawing.iterancestors(f"{w}p"), drawing)
             for box in reversed(list(drawing.iter("{*}txbxContent"))):
-                for block in reversed(box if paragraph is not None else []):
+                for block in reversed(box):
                     paragraph.addnext(block)
             slot = etree.Element(f"{w}t")
             if text:
