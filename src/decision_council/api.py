@@ -7,15 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from os import PathLike
 from pathlib import Path
-from typing import ClassVar, Literal, TypedDict, TypeVar, Unpack, cast
+from typing import Any, ClassVar, Literal, TypedDict, TypeVar, Unpack, cast
 
 from decision_council import reports
 from decision_council.engine.journal.summary import Listing
 from decision_council.engine.result import Result
+from decision_council.inputs import settings
 from decision_council.models import choice
 from decision_council.models.router import Router
 from decision_council.protocol.events import Outcome
-from decision_council.service import costs, decisions, followups
+from decision_council.service import costs, decisions, followups, reading
 from decision_council.service.core import Proposal, Service
 from decision_council.service.requests import AnyPath, Choices, FollowUp, Models, Question
 from decision_council.service.stress import see_through
@@ -175,6 +176,7 @@ def follow_up(
     disagree: str | None = None,
     update: str | None = None,
     values: Values | None = None,
+    stand_ins: bool | None = None,
     **options: Unpack[FollowUpOptions],
 ) -> Result:
     """A new run: a narrower question, an objection, or new evidence with new `values` for the model."""
@@ -184,6 +186,7 @@ def follow_up(
         text=text,
         values=values or {},
         models=_settings(options),
+        stand_ins=stand_ins,
         context=_paths(options),
         save=options.get("save"),
         out=options.get("out"),
@@ -195,6 +198,12 @@ def follow_up(
 def stress(run: Run, **models: Unpack[Models]) -> Result:
     """Tests whether the verdict survives changes that should not matter. The finding is the result's `stress`."""
     return _wait(_perform(lambda service: service.stress(_find(service, run), models)))
+
+
+def read(*files: AnyPath, sql: str | None = None) -> list[dict[str, Any]]:
+    """What models would be told of each file or, with `sql`, the rows of that query on their tables."""
+    attached, _ = reading.read(list(map(Path, files)), settings.load())
+    return list(map(reading.summary, attached)) if sql is None else reading.query(attached, sql)
 
 
 def whatif(run: Run, values: Values | None = None, /, **named: float | str) -> WhatIf:

@@ -14,6 +14,7 @@ from decision_council.inputs.files.attachments import printable
 from decision_council.inputs.files.secrets import check_text
 from decision_council.inputs.files.text import decode
 from decision_council.inputs.settings import LENS_SUFFIXES, Settings
+from decision_council.inputs.tables import name_apart
 from decision_council.inputs.workspace import ADDRESS, FILE_NAME, Survey, survey
 from decision_council.protocol.base import Attachment, LeftOut
 from decision_council.protocol.briefing import tidy_options
@@ -107,7 +108,7 @@ def attached(
         for file in dict.fromkeys([*read, *uploads])
     ]
     check_total([*earlier, *new], settings.max_attachment_chars)
-    return new, left_out
+    return name_apart(new, earlier), left_out
 
 
 def _unread(question: str, attachments: Sequence[Attachment]) -> list[LeftOut]:

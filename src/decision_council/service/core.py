@@ -160,9 +160,8 @@ class Service:
     def follow_up(self, run: str, request: FollowUp) -> Proposal:
         spec, inherited = followups.follow_up(self.engine, run, request.kind, request.text, request.values)
         chosen = self.settings({"stand_ins": request.stand_ins})
-        files, left_out = intake.attached(request.context, request.uploads, chosen, spec.attachments)
-        spec = spec.with_changes(
-            attachments=(*spec.attachments, *files), left_out=(*spec.left_out, *left_out)
+        spec = followups.bringing(
+            spec, *intake.attached(request.context, request.uploads, chosen, spec.attachments)
         )
         how = self._how(self.engine.record(run), request.models)
         saved = saving.requested(request.save, request.out, request.private)

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 from decision_council.errors import InputError
 from decision_council.models import names, prices
-from decision_council.protocol import panel, planner
-from decision_council.protocol.base import Attachment, Frozen, LeftOut, Picture
+from decision_council.protocol import briefing, panel, planner
+from decision_council.protocol.base import Attachment, Frozen, LeftOut
 from decision_council.protocol.events import Event, Started
 from decision_council.protocol.record import Record
 from decision_council.protocol.roles import CONTENTS, ROLES, Role
-from decision_council.protocol.seating import candidates
+from decision_council.protocol.seating import can_see, candidates
 from decision_council.protocol.spec import Setup, Spec
 from decision_council.protocol.text import dollars
 from decision_council.runner import budget
@@ -110,15 +110,9 @@ def _files(spec: Spec, role: Role) -> list[Attachment]:
     return [file for content in role.receives for file in held.get(content, ())]
 
 
-def _pictures(spec: Spec) -> list[Picture]:
-    return [picture for file in spec.attachments for picture in file.pictures]
-
-
-def _unseen(spec: Spec) -> list[LeftOut]:
-    setup = spec.setup
-    if not setup.models or any(setup.traits_of(model).sees for model in setup.every_model):
-        return []
-    return [LeftOut(name=each.name, reason="no model of this run reads pictures") for each in _pictures(spec)]
+def _unseen(record: Record) -> list[LeftOut]:
+    unread = [] if can_see(record) else briefing.unread_pictures(record)
+    return [LeftOut(name=each.name, reason="no model of this run reads pictures") for each in unread]
 
 
 def _gets_question(spec: Spec, role: Role) -> bool:
@@ -128,12 +122,14 @@ def _gets_question(spec: Spec, role: Role) -> bool:
     )
 
 
-def _receives(spec: Spec, role: Role) -> list[str]:
+def _receives(record: Record, role: Role) -> list[str]:
+    spec = record.spec
     told = ["the question"] if _gets_question(spec, role) else []
-    skipped = (*_ITEMISED, "results") if spec.workbench == "off" else _ITEMISED
+    absent = {"results": spec.workbench == "off", "objection": spec.standing is None}
+    skipped = [*_ITEMISED, *(content for content, is_absent in absent.items() if is_absent)]
     told += [CONTENTS[content] for content in role.receives if content not in skipped]
     if "pictures" in role.receives:
-        told += [f"the picture {picture.name}" for picture in _pictures(spec)]
+        told += [f"the picture {picture.name}" for picture in briefing.unread_pictures(record)]
     return told + [file.name for file in _files(spec, role)]
 
 
@@ -142,8 +138,6 @@ def _models(record: Record, role: Role, slot: int) -> list[str]:
     setup, models = record.spec.setup, candidates(record, role.name, slot)
     if "searches" in role.receives and not setup.searxng_url:
         models = [model for model in models if setup.traits_of(model).searches]
-    if "pictures" in role.receives:
-        models = [model for model in models if setup.traits_of(model).sees]
     return models or [AGENT]
 
 
@@ -163,8 +157,6 @@ def _planned(record: Record, role: Role, model: str, calls: int, certain: bool) 
         + role.read_per_seat * len(panel.seats(record))
         + sum(budget.size(text).likely for text in texts)
     )
-    if "pictures" in role.receives:
-        read += len(_pictures(spec)) * budget.LIKELY_PICTURE_TOKENS // calls
     each = 0.0 if model == AGENT else budget.price(model, read, role.written)
     if each is not None and "searches" in role.receives and spec.setup.traits_of(model).searches:
         each += prices.search_fee(model)
@@ -174,7 +166,7 @@ def _planned(record: Record, role: Role, model: str, calls: int, certain: bool) 
         vendor=_vendor(spec.setup, model),
         calls=calls,
         certain=certain,
-        receives=_receives(spec, role),
+        receives=_receives(record, role),
         input_tokens=read * calls,
         output_tokens=role.written * calls,
         cost=None if each is None else each * calls,
@@ -184,7 +176,7 @@ def _planned(record: Record, role: Role, model: str, calls: int, certain: bool) 
 def _deliveries(record: Record, role: Role, slot: int) -> Iterator[Recipient]:
     setup = record.spec.setup
     for place, model in enumerate(_models(record, role, slot)):
-        sent = {_vendor(setup, model): _receives(record.spec, role)}
+        sent = {_vendor(setup, model): _receives(record, role)}
         if "searches" in role.receives and setup.searxng_url and not setup.traits_of(model).searches:
             searxng = f"SearXNG at {urlsplit(setup.searxng_url).netloc}, and the search engines that it asks"
             sent[searxng] = [CONTENTS["searches"]]
@@ -236,7 +228,7 @@ def summed(
         plan=plan,
         recipients=_merged(recipients),
         texts={file.name: file.text for file in files},
-        left_out=[*spec.left_out, *_unseen(spec)],
+        left_out=[*spec.left_out, *_unseen(record)],
     )
 
 

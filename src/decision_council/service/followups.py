@@ -8,7 +8,7 @@ from decision_council.engine.result import Result
 from decision_council.errors import Conflict, InputError
 from decision_council.inputs.intake import checked_question
 from decision_council.protocol import briefing, materials
-from decision_council.protocol.base import Attachment
+from decision_council.protocol.base import Attachment, LeftOut
 from decision_council.protocol.events import Approved, Event
 from decision_council.protocol.planner import inherit
 from decision_council.protocol.record import Record
@@ -104,6 +104,16 @@ def follow_up(
         doubted=(*spec.doubted, *faulted),
     )
     return narrower, []
+
+
+def bringing(spec: Spec, files: list[Attachment], left_out: list[LeftOut]) -> Spec:
+    """A follow-up with files of its own, beside its parent's."""
+    assert spec.parent
+    return spec.with_changes(
+        parent=spec.parent.with_changes(brought=[file.name for file in files]),
+        attachments=(*spec.attachments, *files),
+        left_out=(*spec.left_out, *left_out),
+    )
 
 
 def _earlier_verdict(result: Result, record: Record) -> Attachment:

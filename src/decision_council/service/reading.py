@@ -6,7 +6,7 @@ from typing import Any
 
 from decision_council import workbench
 from decision_council.errors import InputError
-from decision_council.inputs.files import attach
+from decision_council.inputs import intake
 from decision_council.inputs.settings import Settings
 from decision_council.inputs.tables import name_apart
 from decision_council.protocol.base import Attachment, LeftOut
@@ -14,8 +14,7 @@ from decision_council.protocol.base import Attachment, LeftOut
 
 def read(paths: Sequence[Path], settings: Settings) -> tuple[list[Attachment], list[LeftOut]]:
     """The files as a run would attach them, and what a folder holds that it would not."""
-    attached, left_out = attach(paths, settings.max_attachment_chars)
-    return name_apart(attached), left_out
+    return intake.attached(paths, (), settings)
 
 
 def summary(attachment: Attachment) -> dict[str, Any]:

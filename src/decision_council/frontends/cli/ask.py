@@ -35,7 +35,7 @@ def _request(
     models: o.ModelFlags | None = None,
     agent: Agent | None = None,
 ) -> Question:
-    paths, piped = words.context(panel.context, taken=argument == "-")
+    paths, piped = words.context(panel.context, panel.no_stand_ins, taken=argument == "-")
     text = intake.checked_question(words.read(argument, panel.question_file))
     words.echo(text, manner.quiet)
     return Question(

@@ -63,7 +63,7 @@ def followup(
 ) -> None:
     """Dig into a verdict, disagree with it, or bring new evidence."""
     kind, text = followups.one_of(dig, disagree, update, "--{}")
-    paths, piped = words.context(context)
+    paths, piped = words.context(context, no_stand_ins)
     words.warn_of_shell(text)
     words.echo(text, manner.quiet)
     request = FollowUp(

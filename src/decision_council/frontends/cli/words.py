@@ -12,7 +12,7 @@ from pathlib import Path
 from decision_council.errors import InputError, TooLarge
 from decision_council.frontends.cli import output
 from decision_council.frontends.cli.output import notice
-from decision_council.inputs import files, intake
+from decision_council.inputs import files, intake, settings
 from decision_council.inputs.files.readers import MAX_BYTES
 from decision_council.protocol.base import Attachment
 
@@ -77,7 +77,9 @@ def _is_piped() -> bool:
     return stat.S_ISFIFO(status.st_mode) or (stat.S_ISREG(status.st_mode) and status.st_size > 0)
 
 
-def context(given: Sequence[Path] | None, *, taken: bool = False) -> tuple[list[Path], list[Attachment]]:
+def context(
+    given: Sequence[Path] | None, no_stand_ins: bool, *, taken: bool = False
+) -> tuple[list[Path], list[Attachment]]:
     """The paths to attach, and standard input if `-` is among them. `taken` if the question came from there."""
     paths = [path for path in given or () if path != STDIN]
     if STDIN not in (given or ()):
@@ -89,4 +91,5 @@ def context(given: Sequence[Path] | None, *, taken: bool = False) -> tuple[list[
     notice("Type or paste the text, then Ctrl-D on a line of its own.", quiet=not sys.stdin.isatty())
     if len(data := sys.stdin.buffer.read(MAX_BYTES + 1)) > MAX_BYTES:
         raise TooLarge(f"Standard input is over the limit of {MAX_BYTES:,} bytes. Attach it as a file.")
-    return paths, [files.read_upload("standard input", data)]
+    stand_ins = settings.load(stand_ins=False if no_stand_ins else None).stand_ins
+    return paths, [files.read_upload("standard input", data, stand_ins=stand_ins)]

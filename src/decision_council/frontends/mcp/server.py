@@ -17,7 +17,7 @@ from decision_council.frontends.mcp.tools import Tools
 
 # Several clients cancel a call after a minute.
 LONGEST_CALL = 44.0
-_READING = ("get_result", "whatif", "list_runs")
+_READING = ("get_result", "whatif", "read", "list_runs")
 _WRITING = ("convene", "resume", "follow_up", "replace", "stress", "export", "start", "next", "submit")
 INSTRUCTIONS = (
     "A council is for a costly decision with a real trade-off. `convene` runs one on the user's configured "

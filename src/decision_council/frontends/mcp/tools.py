@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
@@ -43,7 +43,7 @@ from decision_council.protocol.base import Isolation
 from decision_council.protocol.spec import Setup
 from decision_council.protocol.text import visible
 from decision_council.runner.background import Background
-from decision_council.service import costs, followups, requests
+from decision_council.service import costs, followups, reading, requests
 from decision_council.service.core import Proposal, Service
 from decision_council.service.scheduler import Scheduler
 from decision_council.service.whatif import WhatIf, what_if
@@ -257,6 +257,16 @@ class Tools:
         """Rerun a verdict's decision model with other values, and see whether the choice flips. It is free, and
         changes nothing. With no values, it lists the inputs."""
         return what_if(self.engine, self.engine.find(run), values or {})
+
+    def read(
+        self,
+        context: Files,
+        roots: Roots,
+        sql: Annotated[str | None, Field(description="One DuckDB query.")] = None,
+    ) -> list[dict[str, Any]]:
+        """See what a council would be told of each file or, with `sql`, query their tables. It is free."""
+        attached, _ = reading.read(confined(context, roots), self.service.settings())
+        return list(map(reading.summary, attached)) if sql is None else reading.query(attached, sql)
 
     def export(self, run: Run, out: Out, save: Save = (), private: Private = False) -> list[str]:
         """Write a run's files, by default the verdict, and return their paths."""

@@ -3,11 +3,14 @@
 Running workflows are replayed against this code, so guard any change to its steps with `workflow.patched`.
 """
 
+import asyncio
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from temporalio import workflow
 from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError
 
 # A worker that goes silent with its connection open costs this twice: its last poll takes the retry too.
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
@@ -48,7 +51,10 @@ class Council:
         flying: dict[str, workflow.ActivityHandle[Any]] = {}
         while True:
             self._woken = False
-            flying = {call: handle for call, handle in flying.items() if not handle.done()}
+            for call in [call for call, handle in flying.items() if handle.done()]:
+                # A call that was cancelled ends in an error, which asyncio would log if nobody took it.
+                with suppress(ActivityError, asyncio.CancelledError):
+                    flying.pop(call).result()
             wanted = await _start("work", run)
             for call, handle in flying.items():
                 if call not in wanted:
