@@ -35,7 +35,7 @@ _TEAM_TABLES = (
        worker TEXT NOT NULL, text TEXT NOT NULL, seen TIMESTAMPTZ NOT NULL, PRIMARY KEY (run, call))""",
     "ALTER TABLE drafts ALTER text SET STATISTICS 0",
 )
-_WITH_TEXT = ("drafts", "search", "runs", "events", "blobs")
+_WITH_TEXT = ("drafts", "search", "runs", "events", "blobs", "uploads", "upload_blobs")
 _PATIENCE_SECONDS = 10
 # Whether a transaction that began before the one given may still read rows that were deleted since.
 _STILL_VISIBLE = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
@@ -73,6 +73,8 @@ class PostgresJournal(Journal):
         # Naming a column's type again drops those that it has.
         "ALTER TABLE search ALTER words SET STATISTICS 0",
         "ALTER TABLE blobs ALTER data SET STATISTICS 0",
+        "ALTER TABLE uploads ALTER outline SET STATISTICS 0",
+        "ALTER TABLE upload_blobs ALTER data SET STATISTICS 0",
         "ALTER TABLE events ALTER body TYPE TEXT, ALTER body SET STATISTICS 0",
         """ALTER TABLE runs ALTER summary TYPE TEXT, ALTER summary SET STATISTICS 0,
            ALTER decision TYPE TEXT, ALTER indexed_digest TYPE TEXT""",

@@ -65,6 +65,10 @@ MIGRATIONS: list[list[str | Callable[["Journal", Execute], None]]] = [
         """CREATE TABLE memories (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, source TEXT NOT NULL,
            PRIMARY KEY (run, source))""",
         "CREATE INDEX memories_by_source ON memories (source)",
+        """CREATE TABLE uploads (handle TEXT PRIMARY KEY, owner TEXT NOT NULL, expires TEXT NOT NULL,
+           run TEXT REFERENCES runs ON DELETE CASCADE, outline TEXT NOT NULL)""",
+        """CREATE TABLE upload_blobs (handle TEXT NOT NULL REFERENCES uploads ON DELETE CASCADE,
+           digest TEXT NOT NULL, data BYTEA NOT NULL, PRIMARY KEY (handle, digest))""",
         _format_2,
     ],
 ]
