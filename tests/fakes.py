@@ -7,6 +7,7 @@ to change in it, a string to send instead, or an exception to raise.
 import asyncio
 import json
 import re
+from importlib.resources import files
 
 from decision_council.engine import Engine
 from decision_council.engine.journal import open_journal
@@ -15,40 +16,25 @@ from decision_council.inputs.settings import Settings
 from decision_council.models import choice
 from decision_council.models.seam import Response
 from decision_council.protocol.base import Usage
+from decision_council.protocol.roles import ROLES
 from decision_council.runner import drive
 from tests.loopback import Reply
 
 QUESTION = "Should we raise Pro from $29 to $49? We have 1200 subscribers."
 RAISE, KEEP = "Raise Pro to $49", "Keep Pro at $29"
-ROLES = {
-    "read the picture": "look",
-    "Your part: investigate": "work",
-    "New evidence has come since": "study",
-    "Your part: work it out": "straight_work",
-    "Your part: the whole answer": "straight",
-    "Bring its model up to date": "update_model",
-    "building the decision model": "model",
-    "mending the verdict": "mend",
-    "ruling on new evidence": "reconsider",
-    "write the brief": "frame",
-    "Restate the question": "frame",
-    "find the facts": "research",
-    "Your part: advise": "answer",
-    "using only the facts given": "answer",
-    "review blind": "review",
-    "hold or update": "rebut",
-    "find what everyone missed": "moderate",
-    "chair, final verdict": "revise",
-    "chair, answering an objection": "reconsider",
-    "chair, upholding": "uphold",
-    "Your part: chair": "chair",
-    "attack the draft": "red_team",
-    "refute these claims": "fact_check",
-    "read the objection": "triage",
-    "test the new claim": "verify",
-    "reverse the leaning": "mirror",
-    "Advise on this decision.": "solo",
-}
+
+
+def _openings():
+    """Over HTTP a request names no role, so each is known by the first words of its own prompt."""
+    prompts = files("decision_council.protocol") / "prompts"
+    for role in ROLES:
+        for file in (prompts / f"{role}.md", prompts / "small" / f"{role}.md"):
+            if file.is_file():
+                lines = file.read_text("utf-8").splitlines()
+                yield next(line for line in lines if line and not line.startswith("{")), role
+
+
+OPENINGS = dict(_openings())
 
 
 def instructions(prompt):
@@ -56,7 +42,7 @@ def instructions(prompt):
 
 
 def role_of(prompt):
-    return next(role for words, role in ROLES.items() if words in instructions(prompt))
+    return next(OPENINGS[line] for line in instructions(prompt).splitlines() if line in OPENINGS)
 
 
 def lens_of(prompt):
@@ -96,12 +82,17 @@ def ordinary(role, prompt, schema):
         reply |= {"argument": f"Argument number {mark}.", "position": f"Go with: {picked}.", "choice": picked}
     elif role in ("model", "update_model"):
         reply["code"] = ""
+    elif role == "straight":
+        reply["advice"] = "Raise the price, and watch who leaves."
     elif role == "review":
         reply["ranking"] = shown(prompt)
     elif role == "red_team":
         reply["severity"] = "minor"
     elif role == "mirror":
         reply["question"] = f"{QUESTION} I would hate to."
+    elif role == "mend":  # a chair that mends nothing
+        draft = json.loads(re.search(r'name="Draft verdict">\n(.*)', prompt)[1])
+        reply |= {key: value for key, value in draft.items() if key in reply}
     elif "bottom_line" in reply:
         reply |= {
             "bottom_line": "Raise the price for new customers.",
@@ -109,6 +100,9 @@ def ordinary(role, prompt, schema):
             "first_step": "Show the new price to some visitors this week.",
             "confidence": "high",
         }
+        reply |= dict.fromkeys(
+            reply.keys() & {"dissent", "message", "would_change", "pre_mortem", "professional"}, ""
+        )
     return reply
 
 
@@ -163,9 +157,9 @@ def spec(question=QUESTION, *, fields=None, **settings):
 class Council:
     """Runs a scripted council at once, in the test's own journal."""
 
-    def __init__(self, script=None, question=QUESTION, *, fields=None, engine=None, **settings):
+    def __init__(self, script=None, question=QUESTION, *, fields=None, changes=None, engine=None, **settings):
         self.engine, self.router = engine or Engine(open_journal()), FakeRouter(script)
-        self.run = self.engine.start(spec(question, fields=fields, **settings))
+        self.run = self.engine.start(spec(question, fields=fields, **settings).with_changes(**changes or {}))
         self.drive()
 
     def drive(self):

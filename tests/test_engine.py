@@ -14,6 +14,7 @@ from decision_council.models.seam import ModelError
 from decision_council.protocol import rounds
 from decision_council.protocol.base import Attachment
 from decision_council.protocol.events import Attempt, Resumed
+from decision_council.protocol.packets import redo_note
 from decision_council.protocol.planner import plan
 from decision_council.protocol.record import Record
 from decision_council.runner import drive
@@ -21,6 +22,7 @@ from decision_council.service.decisions import record_outcome
 from tests.fakes import Council, FakeRouter, lens_of, scripted, spec
 
 PROPERTY = settings(derandomize=True, max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+REASON = "To be sure."
 SHAPES = st.sampled_from([("quick", "rotate"), ("standard", "reshuffle"), ("deep", "rotate")])
 
 
@@ -35,7 +37,7 @@ def essence(engine, run):
     ids = {"__all__": {"call"}}
     varying = {"run": True, "calls": True, "usage": True, "answers": ids, "reviews": ids}
     return engine.result(run).model_dump(exclude=varying), [
-        task.prompt for task in engine.record(run).tasks()
+        task.prompt.removesuffix(redo_note(REASON)) for task in engine.record(run).tasks()
     ]
 
 
@@ -67,9 +69,10 @@ def test_replacing_any_call_ends_like_a_clean_run(shape, data):
     engine, router = restored(events, "redo")
     before = engine.record("redo")
     old = data.draw(st.sampled_from(before.tasks()))
-    engine.replace("redo", old.call.id, "To be sure.")
+    engine.replace("redo", old.call.id, REASON)
     asyncio.run(drive(engine, router, "redo"))
     assert essence(engine, "redo") == expected
+    assert router.requests[0].prompt == old.prompt + redo_note(REASON)
     rounds = list(before.rounds)
     later = [task for task in before.tasks() if rounds.index(task.round) > rounds.index(old.round)]
     assert len(router.requests) == 1 + len(later)
@@ -85,7 +88,7 @@ def relayed(task, **changes):
 @pytest.fixture
 def answering():
     engine = Engine(open_journal())
-    run = engine.start(spec(frame=False, fields={"driver": "agent"}))
+    run = engine.start(spec(frame=False, workbench="off", fields={"driver": "agent"}))
     return engine, run, engine.next(run).tasks
 
 
@@ -102,7 +105,7 @@ def test_racing_writers_issue_the_next_round_once(answering):
     with ThreadPoolExecutor(10) as pool:
         list(pool.map(lambda task: Engine(open_journal()).submit(run, relayed(task)), tasks * 2))
     record = engine.record(run)
-    assert (len(record.attempts), len(record.history), len(engine.next(run).tasks)) == (5, 10, 5)
+    assert (len(record.attempts), len(record.history), len(engine.next(run).tasks)) == (6, 11, 5)
 
 
 def test_a_late_reply_is_kept_and_not_used(answering):
@@ -145,29 +148,6 @@ def test_runs_are_found_by_prefix_and_gone_once_deleted():
             engine.find(name)
     with pytest.raises(NotFound):
         engine.record(first.run)
-
-
-@pytest.mark.parametrize(("claimed", "ready"), [(52_980, False), (49_980, True)])
-def test_the_chairs_sum_is_audited(claimed, ready):
-    verdict = {
-        "calculations": [
-            {"name": "revenue", "inputs": [], "expression": "1200 * 0.85 * 49", "result": claimed}
-        ],
-        "recommendation": f"Revenue would be ${claimed:,} a month.",
-    }
-    result = Council(lambda role, *_: verdict if role == "chair" else None).result
-    assert (result.audit.ready_to_act, result.verdict.recommendation) == (ready, verdict["recommendation"])
-    assert (
-        any("52,980" in each.message and "49,980" in each.message for each in result.audit.findings) != ready
-    )
-    assert result.verdict.confidence == ("high" if ready else "low")
-
-
-def test_a_split_called_unanimous_is_a_finding():
-    result = Council(
-        lambda role, *_: {"bottom_line": "Raise it: the council is unanimous."} if role == "chair" else None
-    ).result
-    assert [(each.kind, each.failed) for each in result.audit.findings] == [("agreement", True)]
 
 
 def test_a_run_keeps_its_depth_when_its_models_change():

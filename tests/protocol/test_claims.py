@@ -40,7 +40,10 @@ def checked(finding, page, kept=CLAIM, **settings):
 def test_a_check_counts_only_with_its_source(finding, page, standing, confidence):
     result = checked(finding, page)
     assert (result.claims[0].standing, result.verdict.confidence) == (standing, confidence)
-    assert (result.verdict.chair_confidence, result.usage.calls) == ("high", 14)
+    assert (result.verdict.chair_confidence, result.usage.calls) == (
+        "high",
+        16 if standing == "false" else 15,
+    )
 
 
 def test_a_verdict_that_takes_the_correction_is_not_capped():
@@ -51,7 +54,7 @@ def test_a_verdict_that_takes_the_correction_is_not_capped():
 
 def test_with_no_search_tool_claims_are_unverified_and_the_run_goes_on():
     result = checked("confirmed", "quoted", models=["fake"], fact_check="on", research="on")
-    assert (result.status, result.usage.calls, result.claims[0].standing) == ("complete", 12, "unverified")
+    assert (result.status, result.usage.calls, result.claims[0].standing) == ("complete", 13, "unverified")
     assert all("no search tool" in result.passes[name].why for name in ("research", "fact_check"))
 
 
@@ -84,6 +87,7 @@ def test_a_refuted_figure_that_stays_in_the_advice_fails_however_it_is_listed(ad
         "fact_check": {"checks": [check]},
         "revise": {"recommendation": advice},
     }
+    replies["revise"]["proposed"] = ["50%"]  # so that only the refutation can fault it
     result = Council(lambda role, *_: replies.get(role), models=["openai:x"]).result
     assert (result.audit.ready_to_act, result.verdict.confidence) == (ready, "high" if ready else "low")
 

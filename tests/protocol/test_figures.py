@@ -20,6 +20,8 @@ from decision_council.protocol.figures import held, lost, read
         ("B2B on S3 in Q4", []),
         ("5 months, 3x, 20GB", [5, 3, 20]),
         ("预算50万", [500_000]),
+        ("300萬, 300億, 1億2,000万円 and 3万5千", [3e6, 3e10, 1.2e8, 35_000]),
+        ("45 mil, 2,5 millones, 1,2 Mio. € and 3 Mrd.", [45_000, 2.5e6, 1.2e6, 3e9]),
     ],
 )
 def test_reads_each_spelling(text, values):
@@ -49,6 +51,9 @@ def test_a_range_shares_its_percent_sign():
         ("15 staff and 15% churn", "15 staff, churn of 0.15", []),
         ("A budget of €40,000", "A budget of $40,000", ["€40,000"]),
         ("A budget of €40,000", "A budget of 40,000", []),
+        ("Growth is −4%", "Growth is 4%", ["−4%"]),
+        ("Growth is -4%, on 10-15 sites", "Growth: −4% on 10 to 15 sites", []),
+        ("預算300萬", "預算300億", ["300萬"]),
     ],
 )
 def test_lost(source, kept, gone):

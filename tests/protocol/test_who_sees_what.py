@@ -8,43 +8,54 @@ from decision_council.protocol.base import Attachment, Citation
 from decision_council.protocol.packets import Material
 from tests.fakes import QUESTION, RAISE, Council, instructions, lens_of, shown
 
-MARKERS = (
-    *(
-        "LEANING",
-        "FILE",
-        "NOTE",
-        "BRIEF",
-        "QUERY",
-        "EVIDENCE",
-        "ARGUMENT",
-        "POSITION",
-        "CRITIQUE",
-        "BLINDSPOT",
-    ),
-    *("REBUTTAL", "MODERATOR", "DRAFT", "CLAIM", "ATTACK", "CORRECTION"),
-)
-DOSSIER = {"LEANING", "FILE", "BRIEF", "EVIDENCE", "ARGUMENT", "POSITION", "CRITIQUE", "BLINDSPOT"}
-DUE = {
-    "frame": {"LEANING", "FILE", "NOTE"},
-    "research": {"QUERY"},
-    "answer": {"BRIEF", "FILE", "EVIDENCE"},
-    "review": {"BRIEF", "FILE", "EVIDENCE", "ARGUMENT", "POSITION"},
-    "rebut": {"BRIEF", "ARGUMENT", "POSITION", "CRITIQUE"},
-    "moderate": {"BRIEF", "POSITION", "BLINDSPOT"},
-    "chair": DOSSIER | {"REBUTTAL", "MODERATOR"},
-    "red_team": {"BRIEF", "DRAFT", "CLAIM"},
-    "fact_check": {"CLAIM"},
-    "revise": DOSSIER | {"REBUTTAL", "MODERATOR", "DRAFT", "CLAIM", "ATTACK", "CORRECTION"},
+CASE = {"BRIEF", "FILE"}
+SEAT = CASE | {"EVIDENCE", "PRINTED"}
+DOSSIER = SEAT | {
+    "LEANING",
+    "ARGUMENT",
+    "POSITION",
+    "FINDING",
+    "CRITIQUE",
+    "BLINDSPOT",
+    "REBUTTAL",
+    "MODERATOR",
 }
+DOSSIER |= {"STRAIGHT", "ALONE"}
+DUE = {
+    "frame": {"LEANING", "FILE", "NOTE", "MEMORY"},
+    "research": {"QUERY"},
+    "work": CASE | {"EVIDENCE"},
+    "straight_work": CASE | {"EVIDENCE"},
+    "answer": SEAT,
+    "straight": CASE | {"EVIDENCE", "ALONE"},
+    "review": SEAT | {"ARGUMENT", "POSITION", "FINDING"},
+    "rebut": {"BRIEF", "ARGUMENT", "POSITION", "FINDING", "CRITIQUE"},
+    "moderate": CASE | {"POSITION", "FINDING", "BLINDSPOT", "STRAIGHT"},
+    "model": DOSSIER,
+    "chair": DOSSIER | {"PROGRAM"},
+    "red_team": CASE | {"DRAFT", "CLAIM", "PROGRAM"},
+    "fact_check": {"CLAIM"},
+    "revise": DOSSIER | {"PROGRAM", "DRAFT", "CLAIM", "ATTACK", "CORRECTION"},
+}
+MARKERS = set().union(*DUE.values())
 SOURCE = {"url": "https://example.org/a", "quote": "some words on the page"}
 
 
 def planted(role, prompt, schema):
     mark = (lens_of(prompt) or "").encode().hex()
     return {
-        "frame": {"stakes": "BRIEF", "research_questions": ["QUERY"]},
+        "frame": {"stakes": "BRIEF", "research_questions": ["QUERY"], "figures_matter": True},
         "research": {"facts": [{"fact": "EVIDENCE", **SOURCE}]},
-        "answer": {"argument": f"ARGUMENT<{mark}>", "position": "POSITION", "choice": RAISE},
+        "answer": {
+            "argument": f"ARGUMENT<{mark}>",
+            "position": "POSITION",
+            "choice": RAISE,
+            "findings": [{"claim": "FINDING", "script": 1}],
+        },
+        "work": {"scripts": [{"code": f"print('PRINT' + 'ED<{mark}>')"}]},
+        "straight_work": {"scripts": [{"code": "print('ALONE')"}]},
+        "straight": {"advice": "STRAIGHT"},
+        "model": {"code": "PROGRAM = 1"},
         "review": {
             "critiques": [{"letter": letter, "critique": f"CRITIQUE<{letter}>"} for letter in shown(prompt)],
             "blind_spot": "BLINDSPOT",
@@ -69,9 +80,13 @@ def deep(monkeypatch):
     )
 
     def run(**settings):
-        fields = {"uploads": [Attachment(name="f.txt", text="FILE")], "workspace": "."}
+        given = {
+            "attachments": (Attachment(name="f.txt", text="FILE"),),
+            "notes": (Attachment(name="n.md", text="NOTE"),),
+            "memories": (Attachment(name="past", text="MEMORY"),),
+        }
         return Council(
-            planted, f"{QUESTION} LEANING", fields=fields, depth="deep", models=["openai:x"], **settings
+            planted, f"{QUESTION} LEANING", changes=given, depth="deep", models=["openai:x"], **settings
         )
 
     return run
@@ -93,7 +108,8 @@ def test_only_the_chair_learns_who_wrote_what(deep):
     for request in council.router.requests:
         seen = {name for name in names if name in request.prompt}
         if request.role != "frame":
-            due = {"answer": {lens_of(request.prompt)}, "chair": set(names), "revise": set(names)}
+            own, every = {lens_of(request.prompt)}, set(names)
+            due = {"work": own, "answer": own, "model": every, "chair": every, "revise": every}
             assert seen == due.get(request.role, set()), request.role
     assert not any(
         answer.seat in call.id for answer in council.result.answers for call in council.result.calls
@@ -108,6 +124,24 @@ def test_a_rebuttal_gets_its_own_critiques_and_the_best_other_answer(deep):
         assert {letter for letter in by_letter if f"CRITIQUE<{letter}>" in task.prompt} == {own}
         seen = {letter for letter, answer in by_letter.items() if answer.argument in task.prompt}
         assert seen == {own, "B" if own == "A" else "A"}
+
+
+def test_a_seat_sees_its_own_scripts_and_each_reviewer_those_of_another_answer(deep):
+    council = deep()
+    marks = {answer.seat: f"PRINTED<{answer.name.encode().hex()}>" for answer in council.result.answers}
+
+    def seen(task):
+        return [seat for seat, mark in marks.items() if mark in task.prompt]
+
+    assert all(seen(task) == [task.call.seat] for task in council.record.returned("answer"))
+    verified = {task.call.seat: seen(task) for task in council.record.returned("review")}
+    assert sorted(seat for (seat,) in verified.values()) == sorted(marks)
+    assert all([reviewer] != seats for reviewer, seats in verified.items())
+
+
+def test_a_packet_that_holds_what_users_are_not_told_of_is_not_sent():
+    with pytest.raises(RuntimeError, match="not told"):
+        packets.render("research", material=[Material("File", "text", "attachments")], today="today")
 
 
 def test_the_draft_is_not_the_verdict(deep):
