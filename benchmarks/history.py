@@ -1,6 +1,7 @@
-"""CPU time of the history commands on a journal of 10,000 runs, start-up included.
+"""The decision journal at 10,000 decisions: its commands, start-up included, and the work behind them.
 
 Run from the repository's root, on Linux or macOS: python -m benchmarks.history
+With TEST_DATABASE_URL set (source .ci/services), it measures a scratch Postgres database too.
 """
 
 import os
@@ -9,61 +10,89 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import nullcontext
 from datetime import date, timedelta
-from pathlib import Path
 
 from decision_council.engine import Engine
-from decision_council.engine.journal.sqlite import SqliteJournal
-from decision_council.protocol.events import Outcome
-from decision_council.protocol.replies import Tripwire
-from tests.fakes import QUESTION, Council
+from decision_council.engine.cards import summarise
+from decision_council.engine.journal import open_journal
+from decision_council.protocol.events import Outcome, Settled
+from decision_council.protocol.planner import Finished
+from decision_council.protocol.verdict.stored import Tripwire
+from decision_council.service import decisions
+from tests.fakes import QUESTION, Council, spec
+from tests.team.services import database
 
-RUNS = 10_000
-COMMANDS = ["list", "list topic77x", "list --json", "due", "due --calendar {file}", "track-record"]
+DECISIONS = 10_000
+COMMANDS = ["list", "list topic77x", "list pro", "list --json", "due", "track-record", "delete last"]
 
 
-def fill(folder, runs):
-    """Varies one scripted run's index card. Only the first event is copied: these commands read none."""
-    council, draw = Council(engine=Engine(SqliteJournal(folder))), random.Random(0)
-    (card,), started = council.engine.history(), council.record.events[0]
-    for number in range(runs - 1):
-        question = f"{QUESTION} topic{number}x " + "Some more background to the decision. " * 10
+def fill(engine):
+    """Copies a scripted standard council's events, under index cards that differ.
+
+    Each has 400 words of a 20,000-word vocabulary and three tripwires. One in fifty has them still open.
+    """
+    record, draw = Council(engine=engine).record, random.Random(0)
+    card = summarise(record, Finished())
+    vocabulary = ["".join(draw.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(20_000)]
+    for number in range(DECISIONS - 1):
+        run, question = f"{number:012x}", f"{QUESTION} topic{number}x"
         days = [date.today() + timedelta(draw.randint(-700, 90)) for _ in range(3)]
         went = draw.choice(["well", "mixed", "badly"])
-        changes = {
-            "run": f"{number:012x}",
-            "created": card.created - timedelta(hours=number),
-            "question": question,
-            "confidence": draw.choice(["low", "medium", "high"]),
-            "tripwires": [Tripwire(signal="Churn passes 5%", date=str(d), action="Roll back") for d in days],
-            "outcome": Outcome(at=card.created, chose="Raise", followed=True, went=went)
+        copy = card.with_changes(
+            run=run,
+            decision=run,
+            created=card.created - timedelta(hours=number + 1),
+            question=question,
+            confidence=draw.choice(["low", "medium", "high"]),
+            tripwires=[Tripwire(signal="Churn passes 5%", date=str(day), action="Roll back") for day in days],
+            days=days,
+            settled={n: Settled(at=card.created, number=n, state="clear") for n in (1, 2, 3) if number % 50},
+            outcomes=[Outcome(at=card.created, chose="Raise", followed=True, went=went)]
             if number % 2
-            else None,
-        }
-        spec = started.spec.model_copy(update={"question": question, "lenses": ()})
-        council.engine.journal.create(
-            card.model_copy(update=changes), [started.model_copy(update={"spec": spec})]
+            else [],
+            text=" ".join([question, *draw.sample(vocabulary, 400)]),
         )
+        engine.journal.create(copy, record.events)
+    return sum(len(event.model_dump_json()) for event in record.events)
 
 
-def cpu_seconds(folder, command):
-    file = folder / "tripwires.ics"
-    file.unlink(missing_ok=True)
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(
-        [sys.executable, "-m", "decision_council", *(word.format(file=file) for word in command.split())],
-        env={"PATH": os.environ["PATH"], "HOME": str(folder), "COUNCIL_HOME": str(folder)},
-        capture_output=True,
-        check=True,
-    )
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def cpu_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def measure(engine, environment):
+    asked = spec("Should Pro subscribers get a discount?")
+    calls = {
+        "search, a rare word": lambda: decisions.listed(engine, search="topic77x", limit=20),
+        "search, a word in all": lambda: decisions.listed(engine, search="pro", limit=20),
+        "open a decision": lambda: decisions.decision(engine, f"{77:012x}"),
+        "due": lambda: decisions.due(engine, date.today()),
+        "find memories": lambda: decisions.remember(engine, asked),
+    }
+    for name, call in calls.items():
+        call()
+        began = time.perf_counter()
+        call()
+        print(f"  {name:28}{time.perf_counter() - began:6.3f} s", flush=True)
+    for command in COMMANDS:
+        began, before = time.perf_counter(), cpu_seconds()
+        arguments = [sys.executable, "-m", "decision_council", *command.split()]
+        subprocess.run(arguments, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+        wall, cpu = time.perf_counter() - began, cpu_seconds() - before
+        print(f"  council {command:20}{wall:6.2f} s, {cpu:.2f} s of the command's CPU", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        folders = {runs: Path(scratch, str(runs)) for runs in (100, RUNS)}
-        for runs, folder in folders.items():
-            fill(folder, runs)
-        for command in COMMANDS:
-            times = (f"{cpu_seconds(folder, command):5.2f} s at {runs:,}" for runs, folder in folders.items())
-            print(f"{command:24}", *times, sep="  ", flush=True)
+    for name in ["SQLite", "Postgres"] if os.environ.get("TEST_DATABASE_URL") else ["SQLite"]:
+        with (
+            tempfile.TemporaryDirectory() as home,
+            database() if name == "Postgres" else nullcontext("") as url,
+        ):
+            own = {"COUNCIL_HOME": home, "COUNCIL_DATABASE_URL": url}
+            os.environ.update(own)
+            size = fill(engine := Engine(open_journal()))
+            print(f"{name}: {DECISIONS:,} decisions, {size * DECISIONS / 1e6:.0f} MB of events", flush=True)
+            inherited = {key: os.environ[key] for key in ("PATH", "PYTHONPATH") if key in os.environ}
+            measure(engine, inherited | own | {"HOME": home})

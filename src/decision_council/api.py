@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypedDict, TypeVar, Unpack, cast
@@ -230,13 +231,54 @@ def export(
     return service.export(_find(service, run), save, out, private)
 
 
+def list_decisions(
+    search: str = "", limit: int | None = None, *, group: str | None = None
+) -> list[decisions.Entry]:
+    """Newest first. `group` keeps those in one count of the track record, such as `high-badly`."""
+    return decisions.listed(Service().engine, search=search, group=group, limit=limit)
+
+
+def get_decision(run: Run) -> decisions.Decision:
+    """The decision that a run belongs to: its verdicts, tripwires, outcome and links."""
+    service = Service()
+    return decisions.decision(service.engine, _find(service, run))
+
+
+def due(*, upcoming: bool = False) -> list[decisions.Reminder]:
+    """The open tripwires whose date has come."""
+    return decisions.due(Service().engine, date.today(), upcoming=upcoming)
+
+
+def settle_tripwire(
+    run: Run, number: int, state: Literal["clear", "fired", "open"], note: str | None = None
+) -> decisions.Reminder:
+    """`number` counts from 1. The state `open` undoes the others."""
+    service = Service()
+    return decisions.settle_tripwire(service.engine, _find(service, run), number, state, note)
+
+
 def record_outcome(
     run: Run,
-    chose: str,
-    went: Literal["well", "mixed", "badly"] | None = None,
+    chose: str | None = None,
+    went: Literal["well", "mixed", "badly", "unknown"] | None = None,
     note: str | None = None,
     followed: bool | None = None,
 ) -> Outcome:
-    """What you chose and how it went. `followed` is needed only when `chose` is none of the options."""
+    """What is left out keeps its value. `followed` is needed only when `chose` is none of the options."""
     service = Service()
     return decisions.record_outcome(service.engine, _find(service, run), chose, went, note, followed)
+
+
+def remove_outcome(run: Run) -> None:
+    service = Service()
+    decisions.remove_outcome(service.engine, _find(service, run))
+
+
+def track_record() -> decisions.TrackRecord:
+    return decisions.track_record(Service().engine)
+
+
+def delete(run: Run, *, with_followups: bool = False) -> decisions.Deletion:
+    """For good. Raises InputError, naming them, if follow-ups hold its text and are not to go with it."""
+    service = Service()
+    return decisions.delete(service.engine, _find(service, run), with_followups=with_followups)

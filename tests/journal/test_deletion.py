@@ -20,10 +20,15 @@ from decision_council.service import decisions, followups, saving
 from tests.journal.living import ask, follow, question
 
 # Unlike one another from the first letter, because the index keeps only where a word departs from the last.
-MARKERS = dict(
-    question="jqzvxkwq", file="kxwvzqjf", picture="qzzjxvwp", verdict="vwqjzxkv", objection="wjxqkzvo",
-    note="xkqwvjzn", tripwire="zvjwqxkt",
-)  # fmt: skip
+MARKERS = {
+    "question": "jqzvxkwq",
+    "file": "kxwvzqjf",
+    "picture": "qzzjxvwp",
+    "verdict": "vwqjzxkv",
+    "objection": "wjxqkzvo",
+    "note": "xkqwvjzn",
+    "tripwire": "zvjwqxkt",
+}
 
 
 @pytest.fixture

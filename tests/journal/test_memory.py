@@ -47,7 +47,8 @@ def test_nothing_crosses_to_another_owner_workspace_or_vendor(engine):
     for apart in ({"owner": "bob"}, {"workspace": "/elsewhere"}, {"settings": ELSEWHERE}):
         assert recalled(question(engine, RELATED, **apart)) == []
     assert recalled(question(engine, RELATED, {"chair": "openai:gpt-6-luna"})) == []
-    assert recalled(asked := question(engine, RELATED)) == [first]
+    asked = question(engine, RELATED)
+    assert recalled(asked) == [first]
 
     setup, (memory,) = question(engine, settings=ELSEWHERE).setup, asked.memories
     resumed, replaced = engine.start(asked), ask(engine, RELATED)

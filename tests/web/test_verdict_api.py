@@ -3,7 +3,7 @@ from fastapi.testclient import TestClient
 
 from decision_council.protocol.events import Resumed
 from decision_council.protocol.spec import Setup
-from tests.fakes import RAISE, Council
+from tests.fakes import Council
 from tests.web.site import SUMS, build, finish, only, until
 
 
@@ -31,16 +31,6 @@ def test_all_four_files_download_under_a_readable_name(serve):
         reply = client.get(f"/api/runs/last/files/{kind}")
         assert "Raise the price for new customers." in reply.text
         assert "%E8%A6%81" in reply.headers["content-disposition"] and not reply.cookies
-
-
-def test_an_outcome_clears_the_tripwire_and_enters_the_track_record(serve):
-    client = serve(only(chair=SUMS))
-    finish(client)
-    assert [each["signal"] for each in client.get("/api/due").json()] == ["Churn passes 30%"]
-    assert "DTSTART;VALUE=DATE:20200115" in client.get("/api/due.ics").text
-    assert client.post("/api/runs/last/outcome", json={"chose": RAISE, "went": "well"}).json()["followed"]
-    assert client.get("/api/due").json() == []
-    assert "1 of 1 went well" in client.get("/api/track-record").json()["summary"]
 
 
 def test_a_stress_test_costs_what_it_said_however_often_it_is_asked_for(serve):

@@ -74,6 +74,7 @@ class Settings(Frozen):
     frame: bool = True
     scan: bool = True
     stand_ins: bool = True
+    memory: bool = True
     reviewers: Annotated[Literal["fresh", "lens"], AnyCase] = "fresh"
     letters: Annotated[Literal["rotate", "reshuffle"], AnyCase] = "rotate"
     research: Gate = "auto"

@@ -27,7 +27,7 @@ from decision_council.protocol.replies import Brief
 from decision_council.protocol.rounds import Ask
 from decision_council.protocol.spec import Driver, Setup, Spec
 from decision_council.runner import OnText, budget, drive
-from decision_council.service import costs, followups, saving, stress
+from decision_council.service import costs, decisions, followups, saving, stress
 from decision_council.service.requests import AnyPath, Choices, FollowUp, Models, Question
 
 log = logging.getLogger("decision_council")
@@ -155,6 +155,10 @@ class Service:
             approve_brief=request.approve_brief,
             owner=request.owner,
         )
+        # A server's callers are in no folder of its own.
+        spec = spec.with_changes(workspace="" if self.fixed else str(request.workspace or Path.cwd()))
+        if chosen.memory:
+            spec = decisions.remember(self.engine, spec)
         return self._new(spec, (), request.key)
 
     def follow_up(self, run: str, request: FollowUp) -> Proposal:

@@ -33,6 +33,7 @@ class Choices(Models, total=False):
     frame: bool | None
     scan: bool
     stand_ins: bool | None
+    memory: bool | None
     reviewers: Literal["fresh", "lens"] | list[str]
     letters: Literal["rotate", "reshuffle"]
     research: Switch

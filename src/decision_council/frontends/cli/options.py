@@ -32,6 +32,7 @@ Context = Annotated[
     Option(metavar="PATH", help="Attach a file, a folder, or - for standard input. Repeat."),
 ]
 NoScan = Annotated[bool, Option("--no-scan", help="Do not look through the current folder for notes.")]
+NoMemory = Annotated[bool, Option("--no-memory", help="Consult no past decision.")]
 Options = Annotated[list[str] | None, Option("--option", metavar="TEXT", help="Name an option. Repeat.")]
 NoStandIns = Annotated[
     bool, Option("--no-stand-ins", help="Send the email addresses and account numbers in tables as they are.")
@@ -123,6 +124,7 @@ class PanelFlags(Flags):
     context: Context = None
     no_stand_ins: NoStandIns = False
     no_scan: NoScan = False
+    no_memory: NoMemory = False
     option: Options = None
     no_frame: NoFrame = False
     workbench: Workbench = None
@@ -135,7 +137,12 @@ class PanelFlags(Flags):
     def given(self) -> requests.Choices:
         """As typed: they are checked with the other settings."""
         same = ("depth", "workbench", "research", "moderator", "fact_check", "quorum", "seed")
-        off = {"scan": self.no_scan, "frame": self.no_frame, "stand_ins": self.no_stand_ins}
+        off = {
+            "scan": self.no_scan,
+            "frame": self.no_frame,
+            "stand_ins": self.no_stand_ins,
+            "memory": self.no_memory,
+        }
         given = {name: getattr(self, name) for name in same} | {name: False for name in off if off[name]}
         return cast(requests.Choices, given | {"seats": self.seat})
 

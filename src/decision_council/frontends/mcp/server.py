@@ -13,6 +13,7 @@ from mcp.types import ToolAnnotations
 
 from decision_council.engine import Engine
 from decision_council.errors import CouncilError
+from decision_council.frontends.mcp.decision_tools import READING, WRITING, DecisionTools
 from decision_council.frontends.mcp.tools import Tools
 
 # Several clients cancel a call after a minute.
@@ -36,9 +37,12 @@ class Server(MCPServer[None]):
         )
         self._overdue: dict[str, asyncio.Task[Any]] = {}
         self._parameters: dict[str, set[str]] = {}
-        for name in (*_READING, *_WRITING):
-            tool = getattr(tools, name)
-            hints = ToolAnnotations(read_only_hint=name in _READING, destructive_hint=False)
+        past = DecisionTools(tools.engine)
+        for name in (*_READING, *_WRITING, *READING, *WRITING):
+            tool = getattr(tools if name in (*_READING, *_WRITING) else past, name)
+            hints = ToolAnnotations(
+                read_only_hint=name in (*_READING, *READING), destructive_hint=name == "delete"
+            )
             self.add_tool(tool, description=" ".join(tool.__doc__.split()), annotations=hints)
             self._parameters[name] = set(inspect.signature(tool).parameters) - {"ctx", "roots"}
 

@@ -160,6 +160,7 @@ class Tools:
         out: Out = None,
         private: Private = False,
         can_ask: CanAsk = True,
+        memory: Annotated[bool | None, Field(description="False consults no past decision.")] = None,
         wait: Wait = LONGEST_WAIT,
     ) -> Reply:
         """Put a costly decision to a council of the user's configured models: independent advisors, blind
@@ -168,7 +169,13 @@ class Tools:
         request = requests.Question(
             text=question,
             options=options,
-            choices={"depth": depth, "seats": seats, "workbench": workbench, "models": models},
+            choices={
+                "depth": depth,
+                "seats": seats,
+                "workbench": workbench,
+                "models": models,
+                "memory": memory,
+            },
             context=_attachable(context, seats, roots),
             save=save,
             out=out,

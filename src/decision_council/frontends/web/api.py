@@ -10,13 +10,12 @@ from sse_starlette import EventSourceResponse
 
 from decision_council.engine.journal.summary import Listing
 from decision_council.engine.result import Result
-from decision_council.errors import Conflict
 from decision_council.frontends.web import bodies, stream
 from decision_council.frontends.web.scope import Key, Owner, Run, TheScheduler, TheService, served_result
 from decision_council.inputs import files, intake
 from decision_council.models.names import vendor
 from decision_council.protocol.base import Status
-from decision_council.service import costs, decisions, requests
+from decision_council.service import costs, requests
 from decision_council.service.core import Proposal, Service
 from decision_council.service.scheduler import Scheduler
 
@@ -54,6 +53,7 @@ def _question(body: bodies.Question, owner: str, key: str | None = None) -> requ
         choices={
             "depth": body.depth,
             "frame": body.frame,
+            "memory": body.memory,
             "workbench": body.workbench,
             "models": body.models,
             "max_cost": body.max_cost,
@@ -123,14 +123,6 @@ def list_runs(
 @routes.get("/runs/{run}")
 def get_run(run: Run, service: TheService) -> Result:
     return served_result(service, run)
-
-
-@routes.delete("/runs/{run}", status_code=204)
-def delete_run(run: Run, scheduler: TheScheduler, owner: Owner) -> None:
-    """Removes a run for good."""
-    if run in scheduler.under_way(owner):
-        raise Conflict(f"Run {run} is under way. Cancel it first.")
-    decisions.delete(scheduler.engine, run)
 
 
 @routes.get(

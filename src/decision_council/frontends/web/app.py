@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from decision_council.engine import Engine
 from decision_council.errors import CouncilError, InputError
-from decision_council.frontends.web import api, pages, verdict_api
+from decision_council.frontends.web import api, decisions_api, pages, verdict_api
 from decision_council.frontends.web.access import Access, Identify, exposed, sendable
 from decision_council.frontends.web.guard import Guard
 from decision_council.frontends.web.refusals import HANDLED, refuse
@@ -111,7 +111,7 @@ def create_app(
     app.add_middleware(Guard, access=app.state.access, max_json=max_json, refuse=refuse)
     # The guard checks the token; this only declares it in the OpenAPI document.
     bearer = [Depends(HTTPBearer(auto_error=False))]
-    for module in (api, verdict_api):
+    for module in (api, verdict_api, decisions_api):
         app.include_router(module.routes, prefix="/api", dependencies=bearer)
     app.include_router(probes)
     app.include_router(pages.routes)

@@ -53,6 +53,7 @@ class Question(Spending):
     depth: Depth | None = None
     workbench: Switch | None = None
     frame: bool | None = Field(None, description="False uses the question itself as the brief.")
+    memory: bool | None = Field(None, description="False consults no past decision.")
     can_ask: bool = Field(False, description="Let the run wait for the answer to one clarifying question.")
     approve_brief: bool = Field(False, description="Wait until the brief is approved.")
 
@@ -84,9 +85,15 @@ class WhatIf(Body):
 
 
 class OutcomeReport(Body):
-    chose: str
+    chose: str | None = Field(None, description="Needed the first time.")
     followed: bool | None = Field(None, description="Needed when `chose` is none of the options.")
     went: Literal["well", "mixed", "badly"] | None = None
+    note: str | None = None
+    revision: int | None = Field(None, description="The decision's, as last read. A stale one is refused.")
+
+
+class Settlement(Body):
+    state: Literal["clear", "fired", "open"]
     note: str | None = None
 
 

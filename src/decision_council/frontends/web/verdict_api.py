@@ -1,10 +1,8 @@
-"""The routes that use a verdict: test it, download it, and record what came of it."""
+"""The routes that use a verdict: test it, try other values, and download it."""
 
-from datetime import date
-from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from decision_council import reports
@@ -12,8 +10,7 @@ from decision_council.errors import Conflict
 from decision_council.frontends.web import bodies
 from decision_council.frontends.web.api import Accepted, accepted
 from decision_council.frontends.web.scope import Owner, Run, TheScheduler, TheService, served_result
-from decision_council.protocol.events import Outcome
-from decision_council.service import costs, decisions, stress
+from decision_council.service import costs, stress
 from decision_council.service.whatif import WhatIf, rerun, what_if
 
 routes = APIRouter()
@@ -67,28 +64,3 @@ def download(run: Run, kind: reports.Kind, service: TheService) -> Response:
     record, result = service.engine.record(run), served_result(service, run)
     media_type = reports.KINDS[kind].media_type
     return _download(reports.render(kind, record, result), reports.filename(kind, result), media_type)
-
-
-@routes.post("/runs/{run}/outcome")
-def record_outcome(run: Run, body: bodies.OutcomeReport, service: TheService) -> Outcome:
-    """What you chose and how it went. It takes the place of any earlier outcome."""
-    return decisions.record_outcome(service.engine, run, body.chose, body.went, body.note, body.followed)
-
-
-@routes.get("/due")
-def list_due(
-    service: TheService, owner: Owner, upcoming: Annotated[bool, Query()] = False
-) -> list[decisions.Reminder]:
-    """Tripwires that need a look."""
-    return decisions.due(service.engine, date.today(), owner, upcoming=upcoming)
-
-
-@routes.get("/due.ics", response_class=Response, responses={200: {"content": {"text/calendar": {}}}})
-def download_calendar(service: TheService, owner: Owner) -> Response:
-    text = decisions.calendar(decisions.due(service.engine, date.today(), owner, upcoming=True))
-    return _download(text, "council-tripwires.ics", "text/calendar")
-
-
-@routes.get("/track-record")
-def get_track_record(service: TheService, owner: Owner) -> decisions.TrackRecord:
-    return decisions.track_record(service.engine, owner)
