@@ -46,7 +46,7 @@ class Column:
 
     def mostly(self) -> Kind:
         """Judged by distinct cells as well, for a column that is nearly empty."""
-        kinds = [found for found in self.kinds() if found != "missing"]
+        kinds: list[Kind] = [found for found in self.kinds() if found != "missing"]
         kinds = kinds or [kind(cell) for cell in self.cells[:200] if not is_missing(cell)]
         likely: tuple[Kind, ...] = ("date", "number")
         return next((found for found in likely if kinds.count(found) * 2 > len(kinds)), "text")

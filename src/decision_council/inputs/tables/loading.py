@@ -1,6 +1,7 @@
 """From a file's sheets to its attachment: each table cleaned, stored as Parquet and described."""
 
 import hashlib
+import re
 import tempfile
 from bisect import bisect
 from collections import defaultdict
@@ -13,7 +14,17 @@ import numpy as np
 from decision_council.errors import InputError, TooLarge
 from decision_council.inputs.files import secrets
 from decision_council.inputs.files.text import tidy
-from decision_council.inputs.tables import delimited, describe, layout, ods, records, totals, xls, xlsx
+from decision_council.inputs.tables import (
+    delimited,
+    describe,
+    layout,
+    ods,
+    records,
+    totals,
+    workbook,
+    xls,
+    xlsx,
+)
 from decision_council.inputs.tables.columns import Column, interpret
 from decision_council.inputs.tables.names import heading, quoted, sql_name, unused
 from decision_council.inputs.tables.privacy import StandIns, check_secrets
@@ -36,6 +47,7 @@ WHOLE_FILE = 150_000
 MOST_TABLES = 200
 MOST_CAPTIONS = 100
 LONGEST_NOTE = 600
+FIGURE = re.compile(rf"{STORED}.*|[-+$€£%\d .,:/T]*")  # which can hold no secret
 READERS: dict[str, Callable[[bytes], list[Sheet]]] = {
     ".csv": delimited.read,
     ".tsv": delimited.read,
@@ -96,7 +108,7 @@ def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment
 
 def _workbook(data: bytes) -> list[Sheet]:
     """By what it is, since programs save one kind under another's name."""
-    if data.startswith(xls.SIGNATURE):
+    if data.startswith(xls.SIGNATURES):
         return xls.read(data)
     if not data.startswith(b"PK"):
         if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
@@ -105,7 +117,7 @@ def _workbook(data: bytes) -> list[Sheet]:
             )
         if b"\t" in data[:2000]:
             return delimited.read(data)
-    return ods.read(data) if b"opendocument" in data[:200] else xlsx.read(data)
+    return ods.read(data) if "content.xml" in workbook.archive(data).namelist() else xlsx.read(data)
 
 
 def _read(reader: Callable[[bytes], list[Sheet]], data: bytes, suffix: str) -> list[Sheet]:
@@ -121,8 +133,8 @@ def _read(reader: Callable[[bytes], list[Sheet]], data: bytes, suffix: str) -> l
 def _sheet(sheet: Sheet, masks: StandIns | None) -> list[Cleaned]:
     seen = np.zeros(len(sheet.cells), bool)
     seen[np.delete(sheet.grid, list(sheet.hidden), axis=0)] = True
-    words = (cell for cell, shown in zip(sheet.cells, seen.tolist(), strict=True) if shown and len(cell) > 11)
-    secrets.check_text("\n".join(cell for cell in words if cell[0] != STORED))
+    words = (cell for cell, shown in zip(sheet.cells, seen.tolist(), strict=True) if shown and len(cell) > 7)
+    secrets.check_text("\n".join(cell for cell in words if not FIGURE.fullmatch(cell)))
 
     if masks:
         sheet.name, *sheet.notes = map(masks.in_text, [sheet.name, *sheet.notes])
@@ -271,7 +283,7 @@ def _described(table: base.Table, part: Cleaned, room: int) -> str:
 
 def _note(notes: list[tuple[str, str]]) -> str | None:
     """Each remark once, with the sheets that it is about. The description has those that do not fit."""
-    sheets = defaultdict(list)
+    sheets: dict[str, list[str]] = defaultdict(list)
     for sheet, remark in notes:
         sheets[remark] += [short(sheet, 24)] if sheet else []
     # What stays home comes first, since only the note says so.

@@ -13,15 +13,10 @@ from pathlib import Path
 
 from decision_council.errors import InputError
 from decision_council.inputs import paths
+from decision_council.inputs.files.secrets import check_column
 from decision_council.inputs.tables.columns import Column, is_missing, kind
 from decision_council.inputs.tables.sheet import STORED, short, written
 
-SECRET = re.compile(
-    r"(\w+ ){0,2}(pass ?words?|passwd|pwd|pw|pass ?phrase|passcode|secrets?|(api|secret|private|access) ?key"
-    r"|(api|auth|access|refresh|bearer|session) ?token|cvv2?|cvc|totp|otp ?auth|passwort|kennwort|wachtwoord"
-    r"|mot de passe|contraseña|senha|hasło|lösenord|пароль|密码|密碼|パスワード|비밀번호)( (hash|value|plain|\d))?"
-)
-NOT_A_SECRET = re.compile(r"(?i)true|false|yes|no|y|n|[01]|\W+|x+|redacted|\[redacted\]|set|required")
 NUMBER = r" ?(no|nr|num|number|nummer|id)"
 PERSONAL = re.compile(
     r"\b((tele|cell|mobile)?phone|tel|telefon\w*|tel[eé]fono|téléphone|mobile?|cell|celular|handy|fax|whatsapp"
@@ -40,7 +35,7 @@ EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\
 SELF_EVIDENT = re.compile(
     r"(?<![\w.-])(?:(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)"
     r"|(?P<card>[2-6]\d{3}(?:[ -]?\d{4}){3}|3[47]\d\d[ -]?\d{6}[ -]?\d{5})"
-    r"|\d{3}-\d\d-\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[A-Z]{2} \d\d \d\d \d\d [A-D]"
+    r"|\d{3}-\d\d-\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[A-Z]{2}(?: ?\d\d){3} ?[A-D]"
     r"|(?P<phone>\+\d[\d ().-]{7,18}\d)|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}[-.])\d{3}[-.]\d{4}"
     r"|0\d{2,4}[ /]\d{3,4} ?\d{3,4}|0\d(?:[ .]\d\d){4})(?![\w-]|[.,]\d)"
 )
@@ -53,13 +48,14 @@ def _words(name: str) -> str:
 
 
 def check_secrets(column: Column) -> None:
-    if SECRET.fullmatch(_words(column.name)) and any(
-        not is_missing(cell) and not NOT_A_SECRET.fullmatch(written(cell)) for cell in column.cells
-    ):
+    cells = column.cells[:: len(column.cells) // 50 + 1]
+    try:
+        check_column(column.name, [written(cell) for cell in cells])
+    except InputError as error:
         raise InputError(
             f'its column "{short(column.name)}" holds passwords or keys, and secrets are never sent; '
             "attach a copy without it"
-        )
+        ) from error
 
 
 class StandIns:
@@ -150,8 +146,11 @@ def _is_personal(name: str, cells: Sequence[str]) -> bool:
     if not PERSONAL.search(words) or MEASURE.search(words):
         return False
     sample = [written(cell) for cell in cells[:: len(cells) // 200 + 1] if not is_missing(cell)]
+    # Bare digits under a word such as "mobile" or "card" may as well be its sales.
+    fewest = 9 if words in ("mobile", "card", "credit card", "debit card", "tin") else 6
     votes = Counter(
-        sum(map(str.isdigit, cell)) >= (7 if cell.isdigit() and not re.search(NUMBER, words) else 6)
+        sum(map(str.isdigit, cell))
+        >= max(fewest, 7 if cell.isdigit() and not re.search(NUMBER, words) else 0)
         and kind(cell) != "date"
         and not re.fullmatch(r".*[$€£¥%].*|-?(\d+[.,](?!0$)\d\d?|\d{1,3}(,\d{3})+(\.\d+)?)", cell)
         for cell in sample

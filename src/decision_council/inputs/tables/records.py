@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from decision_council.errors import InputError
 from decision_council.inputs.files.text import decode_with_notes
 from decision_council.inputs.tables.delimited import LINE
 from decision_council.inputs.tables.names import quoted
@@ -48,12 +49,26 @@ def from_json(data: bytes) -> list[Sheet]:
         try:
             sheets = _document(json.loads(text))
         except json.JSONDecodeError:
-            sheets = [_sheet(json.loads(line[0]) for line in LINE.finditer(text) if line[0].strip())]
+            sheets = [_sheet(_lines(text))]
     except (json.JSONDecodeError, RecursionError, _NoTable):
         return []
     for sheet in sheets[:1]:
         sheet.notes += notes
     return sheets
+
+
+def _lines(text: str) -> Iterator[Any]:
+    begun = False
+    for number, line in enumerate(LINE.finditer(text), 1):
+        if not line[0].strip():
+            continue
+        try:
+            yield json.loads(line[0])
+        except json.JSONDecodeError as error:
+            if begun:
+                raise InputError(f"line {number} is not JSON ({error.msg})") from error
+            raise
+        begun = True
 
 
 class _NoTable(Exception):

@@ -106,7 +106,7 @@ def _confirmed(table: Figures, looks: dict[int, Look], dated: Mask) -> dict[int,
     kept = {
         row: look
         for row, look in looks.items()
-        if sums[look] * 2 > rows[look] or (row in spans and (row in chain or len(spans[row]) > 2 * UNLIKELY))
+        if not 0 < sums[look] * 2 <= rows[look] or row in chain or len(spans.get(row, ())) > 2 * UNLIKELY
     }
     spans = _spans(table, kept, chain)
     # A row equal to its neighbour is a subtotal only in a table that has others.
@@ -138,6 +138,8 @@ def _spans(table: Figures, looks: dict[int, Look], chain: set[int]) -> dict[int,
             starts = np.vstack([starts[:1], starts[1:][-MOST_GROUPS:], running])
             firsts = [0, *firsts[1:][-MOST_GROUPS:], row + 1]
             done = row + 1
+        elif row == 0:  # perhaps a grand total, above the first group
+            starts, firsts = np.vstack([starts, np.r_[1, own]]), [0, 1]
         else:
             misses[look] += 1
     return spans

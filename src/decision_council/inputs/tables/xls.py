@@ -3,19 +3,19 @@
 import io
 from typing import Any
 
+import xlrd  # type: ignore[import-untyped]
+
 from decision_council.errors import InputError
 from decision_council.inputs.tables import formats, workbook
 from decision_council.inputs.tables.sheet import Sheet, check_size
 from decision_council.inputs.tables.workbook import Markup, Place
 
-SIGNATURE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a password-protected XLSX
+# The first also wraps a password-protected XLSX. The others open the oldest files, which have no wrapper.
+SIGNATURES = (b"\xd0\xcf\x11\xe0", b"\x09\x00\x04", b"\x09\x02", b"\x09\x04", b"\x09\x08")
 ENCRYPTED = "encrypted; save a copy with no password"
-TEXT, NUMBER, DATE, BOOLEAN, ERROR = range(1, 6)
 
 
 def read(data: bytes) -> list[Sheet]:
-    import xlrd
-
     if "EncryptedPackage".encode("utf-16-le") in data:
         raise InputError(ENCRYPTED)
     try:
@@ -45,19 +45,17 @@ def _sheet(book: Any, sheet: Any) -> Sheet:
 
 
 def _cell(book: Any, cell: Any, place: Place, markup: Markup) -> str:
-    from xlrd.xldate import xldate_as_datetime
-
     if cell.value == "":
         return ""
     style = book.xf_list[cell.xf_index]
     if book.font_list[style.font_index].struck_out:
         markup.struck.append(place)
-    if cell.ctype == ERROR:
+    if cell.ctype == xlrd.XL_CELL_ERROR:
         markup.errors.append(place)
-    if cell.ctype == BOOLEAN:
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
         return workbook.spell(bool(cell.value))
-    if cell.ctype == DATE and 0 <= cell.value < 2_958_466:  # up to the year 9999
-        moment = xldate_as_datetime(cell.value, book.datemode)
+    if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < 2_958_466:  # up to the year 9999
+        moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
         return workbook.spell(moment.time() if cell.value < 1 else moment)
     known = book.format_map.get(style.format_key)
     code = (known and known.format_str) or ""

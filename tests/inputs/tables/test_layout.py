@@ -1,0 +1,109 @@
+import random
+
+import pytest
+
+from tests.inputs.tables.support import as_csv, names, query, rows, table
+
+
+@pytest.mark.parametrize(
+    ("lines", "count", "total"),
+    [
+        ("A,100|Total Fitness,100|B,100|C,100|Total Fitness,100|D,5", 6, 505),
+        ("A,1|B,2|Total Fitness,3|C,4|Total Fitness,9|D,1|Total Fitness,7|Total,27", 7, 27),
+        ("A,5|Total Fitness,5|B,5|Total Fitness,5|C,5", 5, 25),
+        ("A,1|B,2|East total,3|C,4|West total,4|Grand total,7", 3, 7),
+        ("A,1|B,2|Subtotal,3|C,4|D,5|Subtotal,9|East total,12|E,6|F,7|West total,13|Total,25", 6, 25),
+        ("Total,7|A,1|B,2|C,4", 3, 7),
+        ("Total,10|A,1|B,2|East total,3|C,3|D,4|West total,7", 4, 10),
+        ("A,1|B,2|C,4|Total,$7|Average,2.3", 3, 7),
+        ("A,33.33|B,33.33|C,33.33|Total,100", 3, 99.99),
+        ("A,1|B,2|C,4|合計,7", 3, 7),
+        ("A,1214|B,3407|C,566|Kokku,5187", 3, 5187),
+        ("A,1214|B,3407|Kokku,4621|C,566|D,71|E,908|Kokku,1545|Kõik,6166", 5, 6166),
+        ("A,1|B,2|,3|C,4|D,5|,9|,12", 4, 12),
+        ("A,100|B,200|C,300", 3, 600),
+        ("A,10|B,20|C,30|D,60", 4, 120),
+        ("A,1214.25|B,3407.5|C,4621.75|D,17|E,90", 5, 9350.5),
+        ("A,1|B,2|,3|C,4|,9|D,5|,8", 7, 32),
+    ],
+)
+def test_a_totals_row_has_to_add_up(lines, count, total):
+    read = table("customer,amount\n" + lines.replace("|", "\n"))
+    assert query("SELECT count(*), sum(amount) FROM t", read) == [(count, pytest.approx(total))]
+    assert ("set aside" in (read.note or "")) == (count <= lines.count("|"))
+
+
+@pytest.mark.parametrize("label", [["{} Sum", ""], ["", ""], ["{} kokku", ""], ["{}", "kokku"]])
+@pytest.mark.parametrize("on_top", [False, True])
+def test_subtotals_of_a_long_table(label, on_top):
+    draw, lines, total = random.Random(1), [], 0
+    for region in ("East", "North", "South"):
+        group = [[region, f"Customer {n}", draw.randint(-200, 2000)] for n in range(300)]
+        group[2][2] = group[0][2] + group[1][2]
+        subtotal = sum(row[2] for row in group)
+        total += subtotal
+        lines += [*group, [label[0].format(region), label[1], subtotal]]
+    lines.append([label[0].format("All"), label[1], total])
+    read = table(as_csv([["region", "customer", "amount"], *(lines[::-1] if on_top else lines)]))
+    assert query("SELECT count(*), sum(amount) FROM t", read) == [(900, total)]
+    assert read.note.startswith("4 rows of totals set aside")
+
+
+def test_a_small_table_still_shows_its_total():
+    assert table("item,cost\na,1\nb,2\nTotal,3").text.endswith("b,2\n[A total, not in the SQL table] Total,3")
+
+
+def test_a_total_that_does_not_add_up_is_named():
+    read = table("item,cost\na,1\nb,2\nTotal,9")
+    assert read.note.startswith('row 4 ("Total"): named like a total')
+    assert read.tables[0].rows == 3
+
+
+@pytest.mark.parametrize(
+    ("top", "header"),
+    [
+        ("plan,jan,feb,mar\nPro,tbd,tbd,tbd", "plan,jan,feb,mar"),
+        ("plan,jan,feb,mar\n,EUR,EUR,kg", "plan,jan EUR,feb EUR,mar kg"),
+        (",sales,,costs\nplan,new,old,all", "plan,new,old,all"),
+        ("plan,2024,2025,2026", "plan,2024,2025,2026"),
+        ("plan,2024-01-01,2024-02-01,2024-03-01", "plan,2024-01-01,2024-02-01,2024-03-01"),
+    ],
+)
+def test_words_above_figures_join_the_header_only_by_layout(top, header):
+    read = table(f"{top}\nBasic,3,4,5\nTeam,6,7,8\nEnt,19,10,11")
+    assert [name for name in names(read) if "as written" not in name] == header.split(",")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "plan,price\nPro,29\nTeam,99\n\nCosts\nitem,cost\nRent,5\nVan,7\nTax,1",
+        "2023\nplan,price\nPro,29\nTeam,99\n\n2024\nplan,price\nRent,5\nVan,7\nTax,1",
+        "plan,price,,item,cost\nPro,29,,Rent,5\nTeam,99,,Van,7\n,,,Tax,1",
+    ],
+)
+def test_a_sheet_may_hold_several_tables(text):
+    read = table(text)
+    assert [stored.name for stored in read.tables] == ["t", "t_2"]
+    assert rows(read, 0) == [("Pro", 29), ("Team", 99)]
+    assert rows(read, 1) == [("Rent", 5), ("Van", 7), ("Tax", 1)]
+
+
+def test_spacing_parts_no_table():
+    read = table("id,cost,,item,units\n1,5,,a,2\n2,6,,b,3\n\n3,7,,c,4\n4,9,,d,8")
+    assert [(stored.rows, len(stored.columns)) for stored in read.tables] == [(4, 4)]
+
+
+def test_months_across_keep_each_rows_unit():
+    read = table("line,Jan,Feb\nUsers,10,12\nRevenue,$290,$348\nChurn,3.1%,3%")
+    assert rows(read) == [("Users", 10, 12, None), ("Revenue", 290, 348, "$"), ("Churn", 3.1, 3, "%")]
+    assert len(read.note) < 100
+
+
+def test_a_group_named_once():
+    read = table("region,item,cost\nEast,a,1\n,b,20\n,c,4\nWest,d,8\n,e,16")
+    assert query("SELECT region, sum(cost) FROM t GROUP BY 1 ORDER BY 1", read) == [
+        ("East", 25),
+        ("West", 24),
+    ]
+    assert "take the name above" in read.note

@@ -1,0 +1,99 @@
+import pytest
+
+from decision_council.errors import InputError
+from tests.inputs.files import TOKEN
+from tests.inputs.tables.support import as_csv, book, query, rows, table
+
+
+def everything(read):
+    return f"{read.text} {read.note} {[rows(read, n) for n in range(len(read.tables))]}"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("who", "ann@example.org"),
+        ("remark", "Write to ann@example.org, or not"),
+        ("Phone", "4155550134"),
+        ("mobile_no", "07700 900123"),
+        ("x", "+44 7700 900123"),
+        ("x", "(415) 555-0134"),
+        ("x", "078-05-1120"),
+        ("SSN", "78051120"),
+        ("passportNumber", "X1234567"),
+        ("NI number", "QQ123456C"),
+        ("x", "QQ123456C"),
+        ("x", "4111111111111111"),
+        ("x", "paid with 4111 1111 1111 1111."),
+        ("x", "DE89 3704 0044 0532 0130 00"),
+        ("Account No.", "31926819"),
+        ("身份证号", "11010519491231002X"),
+    ],
+)
+def test_an_identifier_is_nowhere_in_what_is_kept(name, value):
+    text = as_csv([["item", name, "pay"], ["a", value, 5], ["b", value, 6]])
+    read = table(text)
+    assert value not in everything(read)
+    assert f'personal identifiers in "{name}"' in read.note
+    assert query("SELECT sum(pay) FROM t", read) == [(11,)]
+    assert value in everything(table(text, stand_ins=False))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("phone", ["19.50", "120000"]),
+        ("mobile revenue", ["12000000", "13000000"]),
+        ("mobile", ["12000000", "13500000"]),
+        ("account", ["4000", "4010"]),
+        ("card", ["$12,000.50", "$1,300,000.00"]),
+        ("order", ["4111111111111111", "4111111111111112", "4111111111111113"]),
+        ("change", ["+1234567.25", "-3"]),
+        ("userid", ["1234567890", "1234567891"]),
+        ("when", ["2024-01-31 10:00:00", "2024-02-01 01:02:03"]),
+    ],
+)
+def test_figures_are_no_identifiers(name, values):
+    assert "id_" not in table(as_csv([["item", name], *(["x", value] for value in values)])).text
+
+
+def test_titles_forms_and_comments_are_covered():
+    from openpyxl.comments import Comment
+
+    def comment(sheet):
+        sheet["A4"].comment = Comment("Ask bo@example.org", "")
+
+    read = book(
+        [["For ann@example.org"], [], ["field", "value"], ["Name", "Ann"], ["Passport", "X1234567"]], comment
+    )
+    assert "example.org" not in everything(read)
+    assert "1234567" not in everything(read)
+
+
+def test_stand_ins_join_across_files_and_need_the_key(tmp_path, monkeypatch):
+    people = table(
+        "email,phone,age\nAnn@Example.org,020 7946 0018,40\nbo@example.org,020 7946 0019,50", "a.csv"
+    )
+    orders = book([["buyer", "tel", "cost"], ["ann@example.org", 2079460018, 7]])
+    assert query("SELECT age, cost FROM a JOIN t ON email = buyer AND phone = tel", people, orders) == [
+        (40, 7)
+    ]
+    monkeypatch.setenv("COUNCIL_HOME", str(tmp_path / "other"))
+    assert rows(table("email\nann@example.org"))[0][0] != rows(people)[0][0]
+    assert (tmp_path / "other/stand-ins.key").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("name", ["password", "Login Password", "apiKey", "client_secret", "Passwort"])
+def test_a_column_of_secrets_refuses_the_file(name):
+    with pytest.raises(InputError, match=f'^t.csv: its column "{name}"') as refusal:
+        table(f"site,{name}\n" + "a,\n" * 99 + "b,k3Jd8sLq0z")
+    assert "k3Jd8sLq0z" not in str(refusal.value)
+
+
+def test_a_column_about_passwords_does_not():
+    assert table("user,password,password_resets\na,yes,2\nb,no,0").tables[0].rows == 2
+
+
+def test_a_secret_deep_in_a_large_table():
+    with pytest.raises(InputError, match="GitHub token"):
+        table("a,b\n" + "x,1\n" * 9_000 + f"{TOKEN},1\n" + "x,1\n" * 20_000)
