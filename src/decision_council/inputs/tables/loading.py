@@ -2,12 +2,11 @@
 
 import hashlib
 import re
-import tempfile
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from decision_council.inputs.tables import (
     describe,
     layout,
     ods,
+    parquet,
     records,
     totals,
     workbook,
@@ -51,10 +51,10 @@ FIGURE = re.compile(rf"{STORED}.*|[-+$€£%\d .,:/T]*")  # which can hold no se
 READERS: dict[str, Callable[[bytes], list[Sheet]]] = {
     ".csv": delimited.read,
     ".tsv": delimited.read,
-    ".parquet": records.parquet,
-    ".json": records.from_json,
-    ".jsonl": records.from_json,
-    ".ndjson": records.from_json,
+    ".parquet": parquet.read,
+    ".json": records.read,
+    ".jsonl": records.read,
+    ".ndjson": records.read,
 }
 
 
@@ -75,7 +75,7 @@ def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment
     path = PurePosixPath(name)
     reader = READERS.get(path.suffix.lower(), _workbook)
     sheets = _read(reader, data, path.suffix)
-    if not sheets and reader is records.from_json:
+    if not sheets and reader is records.read:
         return None
     masks = StandIns() if stand_ins else None
     parts: list[Cleaned] = []
@@ -253,17 +253,7 @@ def _names(stem: str, parts: list[Cleaned]) -> list[str]:
 
 
 def _stored(name: str, columns: list[Column]) -> base.Table:
-    import duckdb  # a file that turns out to be no table must not load it
-
-    arrays = {f"c{n}": np.array(column.values, object)[column.places] for n, column in enumerate(columns)}
-    typed = ", ".join(
-        f"c{n}::VARCHAR::{column.type} AS {quoted(column.name)}" for n, column in enumerate(columns)
-    )
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as db:
-        path = Path(folder, "table")
-        db.register("cells", arrays)
-        db.execute(f"COPY (SELECT {typed} FROM cells) TO ? (FORMAT parquet, COMPRESSION zstd)", [str(path)])
-        data = path.read_bytes()
+    data = parquet.write(columns)
     return base.Table(
         name=name,
         data=data,

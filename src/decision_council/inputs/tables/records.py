@@ -1,48 +1,18 @@
-"""Parquet, JSON and JSON Lines, whose columns have names of their own."""
+"""JSON and JSON Lines that hold records."""
 
 import json
-import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from decision_council.errors import InputError
 from decision_council.inputs.files.text import decode_with_notes
 from decision_council.inputs.tables.delimited import LINE
-from decision_council.inputs.tables.names import quoted
-from decision_council.inputs.tables.sheet import MAX_COLUMNS, STORED, Sheet, check_size, gather
+from decision_council.inputs.tables.sheet import MAX_COLUMNS, STORED, Sheet, gather
 
-FRACTIONAL = ("FLOAT", "DOUBLE", "DECIMAL")
 MOST_BESIDE = 2_000  # characters of other members, in an object that wraps its records
 
 
-def parquet(data: bytes) -> list[Sheet]:
-    import duckdb  # JSON that is no table must not load it
-
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as db:
-        path = Path(folder, "table")
-        path.write_bytes(data)
-        db.execute("SET TimeZone = 'UTC'")
-        source, given = "FROM read_parquet(?)", [str(path)]
-        columns = db.execute(f"DESCRIBE {source}", given).fetchall()
-        check_size(db.execute(f"SELECT count(*) {source}", given).fetchall()[0][0], len(columns))
-        cells = ", ".join(_as_cell(name, kind) for name, kind, *_ in columns)
-        db.execute(f"SELECT {cells} {source}", given)
-        batches = iter(lambda: db.fetchmany(10_000), [])
-        sheet = gather(chain([[name for name, *_ in columns]], chain.from_iterable(batches)))
-    sheet.records = True
-    return [sheet]
-
-
-def _as_cell(name: str, kind: str) -> str:
-    if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
-        return f"coalesce(to_json({quoted(name)})::VARCHAR, '')"
-    mark = STORED if kind.startswith(FRACTIONAL) else ""
-    return f"coalesce('{mark}' || nullif({quoted(name)}::VARCHAR, 'nan'), '')"
-
-
-def from_json(data: bytes) -> list[Sheet]:
+def read(data: bytes) -> list[Sheet]:
     """No sheets, if it is no table. Either suffix is used for either form."""
     text, notes = decode_with_notes(data)
     try:
