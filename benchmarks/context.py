@@ -3,13 +3,12 @@
 Run from the repository's root, on Linux: python -m benchmarks.context
 """
 
-import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.inputs.files import pdf, write, xlsx
+from tests.inputs.files import deck, docx, pdf, write
 
 # A fresh process for each figure, so imports count. VmHWM, unlike ru_maxrss, is not inherited.
 MEASURE = """
@@ -25,27 +24,26 @@ print(time.process_time() - began, peak)
 """
 
 
-def orders(count):
-    draw = random.Random(0)
-    yield ["order_id", "day", "region", "units", "amount", "customer"]
-    for n in range(count):
-        day = f"2025-{draw.randint(1, 12):02}-{draw.randint(1, 28):02}"
-        region, amount = draw.choice(["North", "South", "East"]), draw.randint(100, 999_999) / 100
-        yield [n, day, region, draw.randint(1, 50), amount, f"Customer {draw.randint(1, 5000)}"]
-
-
 def document(pages):
     return {
         "a.pdf": pdf(["The supplier delivers the goods within thirty days of each order.\n" * 40] * pages)
     }
 
 
-def delimited(rows):
-    return {"a.csv": "\n".join(",".join(map(str, row)) for row in orders(rows))}
+def word(pages):
+    return {
+        "a.docx": docx(
+            *["The supplier delivers the goods within thirty days of each order. " * 4] * 10 * pages
+        )
+    }
 
 
-def workbook(rows):
-    return {"a.xlsx": xlsx(Orders=list(orders(rows)))}
+def slides(count):
+    return {"a.pptx": deck(slides=count)}
+
+
+def web_page(rows):
+    return {"a.html": "<table>" + "<tr><td>The Pro plan<td><s>$59</s> $49<td>a month" * rows + "</table>"}
 
 
 def repository(count):
@@ -66,8 +64,9 @@ if __name__ == "__main__":
     print("| Input | CPU seconds | Peak MB |\n|---|---|---|")
     for label, build, size in [
         ("PDF pages", document, 30),
-        ("CSV rows", delimited, 10_000),
-        ("XLSX rows", workbook, 10_000),
+        ("DOCX pages", word, 30),
+        ("slides", slides, 30),
+        ("HTML table rows", web_page, 2_000),
         ("files scanned", repository, 5_000),
     ]:
         (cpu, memory), (cpu10, memory10) = measure(build(size)), measure(build(size * 10))

@@ -6,7 +6,7 @@ import pytest
 from decision_council.errors import InputError, TooLarge
 from decision_council.inputs.files import attach, attachments, check_total
 from decision_council.protocol.base import Attachment
-from tests.inputs.files import TOKEN, pdf, write
+from tests.inputs.files import TOKEN, pdf, png, write
 
 
 def names(paths, limit=10_000):
@@ -96,3 +96,9 @@ def test_limits_are_named_with_sizes(workspace, monkeypatch):
     monkeypatch.setattr(attachments, "MAX_ENTRIES", 1)
     with pytest.raises(TooLarge, match="d: more than the limit of 1 files"):
         attach([Path("d")], 999)
+
+
+def test_a_folder_shares_one_limit_on_pictures(workspace):
+    write(workspace, {f"d/{n:02}.png": png((9, 9), (n, 0, 0)) for n in range(21)})
+    taken, left_out = attach([Path("d")], 9999)
+    assert (len(taken), [item.name for item in left_out]) == (20, ["d/20.png"])

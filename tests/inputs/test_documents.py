@@ -9,6 +9,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from PIL import Image
 from pptx.chart.data import CategoryChartData
+from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.shapes import MSO_SHAPE
 from pptx.util import Inches
@@ -135,6 +136,17 @@ def test_a_scan_goes_as_a_picture_and_a_logo_does_not():
     assert file.text == "[Page 1]\nStamp\n[Picture: a.pdf, page 1]\n\n[Page 2]\nTerms"
 
 
+def test_a_chart_drawn_with_lines_goes_as_a_picture():
+    assert page(at(50, 350, "Sales") + "50 50 m 150 200 l 300 120 l S").pictures
+    assert not page(at(50, 350, "Sales") + "50 50 300 200 re S 50 150 m 350 150 l S").pictures
+
+
+def test_text_from_ocr_is_kept_where_the_scan_shows_print():
+    file = page("q 400 0 0 400 0 0 cm /Im Do Q 1 g 50 300 60 3 re f 3 Tr" + at(50, 300, "Rent 900"))
+    assert "Rent 900" in file.text
+    assert "OCR" in file.note
+
+
 def test_a_long_scan_is_refused():
     with pytest.raises(TooLarge, match=r"a\.pdf: a scan of 21 pages"):
         page(*["400 0 0 400 0 0 cm /Im Do"] * 21)
@@ -204,6 +216,35 @@ def test_a_deck_gives_charts_and_notes_but_nothing_hidden():
     assert hidden.note == "left out: hidden slides (slide 2)"
 
 
+def test_slide_text_that_is_white_or_under_a_black_bar_stays_home():
+    def change(slide, _):
+        white = slide.shapes.add_textbox(Inches(6), Inches(6), Inches(3), Inches(1)).text_frame
+        white.text = "Our floor"
+        white.paragraphs[0].runs[0].font.color.rgb = RGBColor(255, 255, 255)
+        slide.shapes.add_textbox(Inches(6), Inches(3), Inches(3), Inches(1)).text = "Pay is 520"
+        bar = slide.shapes.add_shape(MSO_SHAPE.RECTANGLE, Inches(7), Inches(3), Inches(1), Inches(0.4))
+        bar.fill.solid()
+        bar.fill.fore_color.rgb = RGBColor(*BLACK)
+
+    file = read_upload("a.pptx", deck(change))
+    assert file.text == "[Slide 1]\n# Raise to $49\n[Picture: a.pptx, slide 1]"
+    assert file.note == "left out: hidden text (slide 1), text boxes with a black bar over them (slide 1)"
+
+
+def test_a_word_paragraph_under_a_black_bar_stays_home():
+    bar = '<wp:anchor><wp:extent cy="200000"/><a:wsp><a:spPr><a:solidFill><a:srgbClr val="000000"/>'
+    bar += "</a:solidFill></a:spPr></a:wsp></wp:anchor>"
+    covered = (
+        f"<w:p {nsdecls('w', 'wp', 'a')}>{run('Pay is 520')}<w:r><w:drawing>{bar}</w:drawing></w:r></w:p>"
+    )
+
+    def change(document):
+        document.add_paragraph("Offer")._p.addnext(parse_xml(covered))
+
+    file = word(change)
+    assert (file.text, file.note) == ("Offer", "left out: paragraphs with a black bar over them")
+
+
 def test_a_picture_keeps_its_crop_and_its_black_bar():
     def crop(_, picture):
         picture.crop_right = 0.5
@@ -240,6 +281,7 @@ def test_pictures_past_the_limit_are_named():
 def test_html_is_read_as_it_shows():
     source = """<style>.old {text-decoration: line-through} .x {display: none} @media print {p {display: none}}</style>
     <h2>Plans</h2><script>var a</script><p>Pro  is <span class="old">$59</span> $49<sup>1</sup><i class="x">Floor</i>
+    <b style="color: #FFF">Floor</b>
     <!-- note --><ol start="4"><li>Rent<li><input type="checkbox" checked>Pets</ol>
     <table><tr><th colspan="2">Plan<th>Out<th>In<tr><td rowspan="2">Pro<td>EU<td><td>7<tr><td>US<td>5<td></table>"""
     file = read_upload("a.html", source.encode())

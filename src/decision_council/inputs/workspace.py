@@ -183,7 +183,7 @@ class _Search:
             if path.suffix.lower() in readers.PICTURES:
                 self.offers.insert(0, path)
                 raise InputError("a picture is sent only if you attach it")
-            file = read_path(path, printable(relative), self.room, pictures=False)
+            file = read_path(path, printable(relative), self.room, pictures=0)
             if len(file.text) > self.room:
                 raise InputError(
                     f"{len(file.text):,} characters, over the {self.room:,} that there is room for"
@@ -204,7 +204,7 @@ class _Search:
             try:
                 if self._attached(path) or path.stat().st_size > MAX_BYTES:
                     continue
-                file = read_path(path, printable(relative), MAX_BYTES, pictures=False)
+                file = read_path(path, printable(relative), MAX_BYTES, pictures=0)
             except (InputError, OSError):  # nobody asked for this file, so its faults stop nothing
                 continue
             if not (VERDICT.fullmatch(relative.casefold()) and UNFINISHED.match(file.text)):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from decision_council.errors import InputError, TooLarge
 from decision_council.inputs.files import readers, secrets
+from decision_council.inputs.files.reading import MAX_PICTURES
 from decision_council.inputs.files.text import printable
 from decision_council.inputs.files.walk import walk
 from decision_council.protocol.base import Attachment, LeftOut
@@ -17,13 +18,14 @@ from decision_council.protocol.base import Attachment, LeftOut
 __all__ = ["attach", "check_total", "printable", "read_path", "read_upload"]
 
 MAX_ENTRIES = 2_000
-MAX_RUN_PICTURES = 40
 
 
-def read_upload(name: str, data: bytes, *, stand_ins: bool = True) -> Attachment:
+def read_upload(
+    name: str, data: bytes, limit: int = readers.MAX_BYTES, *, stand_ins: bool = True
+) -> Attachment:
     name = printable(re.split(r"[/\\]", name)[-1])[-120:] or "upload"
     with _naming(name):
-        return readers.read(name, data, readers.MAX_BYTES, stand_ins=stand_ins)
+        return readers.read(name, data, limit, stand_ins=stand_ins)
 
 
 def attach(
@@ -33,10 +35,13 @@ def attach(
     taken: dict[Path, Attachment] = {}
     left_out: dict[Path, LeftOut] = {}
 
-    def take(path: Path, name: str) -> None:
+    def take(path: Path, name: str, pictures: int = MAX_PICTURES) -> int:
+        """Returns how many pictures it added."""
         real = path.resolve()
-        if real not in taken:
-            taken[real] = read_path(path, _unused(name, taken), limit, stand_ins=stand_ins)
+        if real in taken:
+            return 0
+        taken[real] = read_path(path, _unused(name, taken), limit, pictures=pictures, stand_ins=stand_ins)
+        return len(taken[real].pictures)
 
     for given in paths:
         with _naming(printable(str(given))):
@@ -47,12 +52,13 @@ def attach(
             else:
                 entries = _listing(path.resolve())
         check_total(list(taken.values()), limit)
+        room = MAX_PICTURES  # for the whole folder
         for relative, reason in entries:
             inside = path.resolve() / relative
             name = printable(f"{_short_name(path)}/{relative}".removeprefix("./"))
             if not reason:
                 try:
-                    take(inside, name)
+                    room -= take(inside, name, room)
                 except TooLarge as error:
                     if not _is_binary(inside):
                         raise TooLarge(f"{name}: {error}") from error
@@ -70,13 +76,6 @@ def attach(
 
 
 def check_total(attachments: Sequence[Attachment], limit: int) -> None:
-    pictures = sum(len(attachment.pictures) for attachment in attachments)
-    if pictures > MAX_RUN_PICTURES:
-        most = sorted(attachments, key=lambda attachment: -len(attachment.pictures))[:3]
-        counts = ", ".join(f"{attachment.name} ({len(attachment.pictures)})" for attachment in most)
-        raise TooLarge(
-            f"Attachments hold {pictures} pictures, over the limit of {MAX_RUN_PICTURES}. Most: {counts}"
-        )
     total = sum(len(attachment.text) for attachment in attachments)
     if total > limit:
         largest = sorted(attachments, key=lambda attachment: -len(attachment.text))[:3]
@@ -87,7 +86,7 @@ def check_total(attachments: Sequence[Attachment], limit: int) -> None:
 
 
 def read_path(
-    path: Path, name: str, limit: int, *, pictures: bool = True, stand_ins: bool = True
+    path: Path, name: str, limit: int, *, pictures: int = MAX_PICTURES, stand_ins: bool = True
 ) -> Attachment:
     try:
         secrets.check_name(path.resolve().name)

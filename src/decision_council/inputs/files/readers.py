@@ -41,9 +41,11 @@ UNREAD = {
 }
 
 
-def read(name: str, data: bytes, limit: int, *, pictures: bool = True, stand_ins: bool = True) -> Attachment:
-    """`limit` lets a long document stop early; the caller still checks the total."""
-    return _read(Reading(name, limit, MAX_PICTURES if pictures else 0), data, stand_ins)
+def read(
+    name: str, data: bytes, limit: int, *, pictures: int = MAX_PICTURES, stand_ins: bool = True
+) -> Attachment:
+    """`limit` lets a long document stop early; the caller still checks the total. `pictures` is the most to take."""
+    return _read(Reading(name, limit, pictures), data, stand_ins)
 
 
 def check_size(size: int, name: str = "") -> None:
@@ -89,6 +91,8 @@ def _text(suffix: str, data: bytes, reading: Reading, stand_ins: bool) -> str:
     if data.startswith(OLD_OFFICE):
         raise InputError("encrypted, or in an old Office format; save it as DOCX or PPTX with no password")
     if suffix in PICTURES:
+        if len(reading.pictures) >= reading.most_pictures:
+            raise InputError("a picture; attach it by itself to send it")
         return picture_file(data, reading)
     if suffix not in DOCUMENTS:
         return _decoded(data, reading)

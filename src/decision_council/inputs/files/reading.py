@@ -57,7 +57,7 @@ class Reading:
     def has_room(self, place: str = "") -> bool:
         """For one more picture. If not, the note says so."""
         if not self.most_pictures:
-            self.leave_out("pictures, which go only with a file that you attach")
+            self.leave_out("pictures (attach the file by itself to send them)")
         elif len(self.pictures) >= self.most_pictures:
             self.leave_out(f"pictures after the first {self.most_pictures}", place)
         return len(self.pictures) < self.most_pictures

@@ -2,9 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 from pathlib import PurePosixPath
 
 from decision_council.errors import InputError
@@ -63,7 +62,21 @@ KEY = (
 )
 LABEL = re.compile(rf"(?:(?P<password>{PASSWORD})|{KEY})(?![a-z])", re.IGNORECASE)
 # A cheap first pass, since most lines of most files hold no label.
-HINT = re.compile("pass|pw|secret|token|key|kennwort|contraseña|senha|wachtwoord|пароль|密|パス|비밀")
+HINTS = (
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "wort",
+    "woord",
+    "seña",
+    "senha",
+    "пароль",
+    "密",
+    "パス",
+    "비밀",
+)
 # These label a feature or a message, as in "Forgot password: Support".
 ABOUT = re.compile(
     r"(forgot|reset|change|enter|show|hide|invalid|wrong|weak|has|require|needs?|per|use|1)[\W_]?(your.)?$",
@@ -96,7 +109,8 @@ SIGN_IN = [
     ),
     (
         "an authorization header",
-        r"(?i:uthorization[\"']?[:=, ]+[\"']?(?:bearer|basic|token) +)(?!auth|scheme|header)([\w.~+/-]{6,})",
+        r"(?:uthorization|UTHORIZATION)(?i:[\"']?[:=, ]+[\"']?(?:bearer|basic|token) +)"
+        r"(?!auth|scheme|header)([\w.~+/-]{6,})",
     ),
 ]
 
@@ -140,18 +154,17 @@ def check_text(text: str, name: str = "") -> None:
     for kind in _tokens(text):
         raise InputError(f"holds what looks like {kind}, and secrets are never sent")
     code = bool(CODE.fullmatch(PurePosixPath(name).suffix.lower()))
-    start = 0
+    lower = text.lower()
+    hints = [hint for hint in HINTS if hint in lower]
+    if not hints:
+        return
+    hinted, start = re.compile("|".join(hints)).search, 0
     for number, line in enumerate(text.split("\n"), 1):
-        if HINT.search(line.lower()) and _gives_secret(text, start, line, code):
+        if hinted(line.lower()) and _gives_secret(text, start, line, code):
             raise InputError(
                 f"sets what looks like a password or key (line {number}), and secrets are never sent"
             )
         start += len(line) + 1
-
-
-def check_column(heading: str, values: Iterable[object]) -> None:
-    if _is_secret_column(heading, [str(value) for value in islice(values, 50) if value is not None]):
-        raise InputError("has a column of passwords or keys, and secrets are never sent")
 
 
 def _tokens(text: str) -> Iterator[str]:

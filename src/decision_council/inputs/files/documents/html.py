@@ -17,6 +17,8 @@ LINES = {"div", "li", "dt", "dd", "tr", "td", "th", "header", "footer", "nav", "
 LINES |= {"caption", "figcaption", "details", "summary", "fieldset", "legend", "center"}
 STYLES = {"s": STRUCK, "del": STRUCK, "strike": STRUCK, "sup": RAISED, "sub": LOWERED}
 INVISIBLE = re.compile(r"display:none|visibility:hidden|(?:^|;)(?:opacity:0|color:transparent)(?:;|!|$)")
+NO_SIZE = re.compile(r"font-size:0(px|pt|em)?(;|!|$)")
+WHITE = re.compile(r"(^|;)color:(white|#fff|#ffffff)(;|!|$)")
 # While the text is built, these stand for breaks that merge with their neighbours, and for a kept space.
 LINE, BLOCK, SPACE = "\x01", "\x02", "\x03"
 
@@ -27,7 +29,7 @@ def read(source: str, reading: Reading, fetch: Callable[[str], bytes | None] = l
         return ""
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = html.document_fromstring(source.encode(), parser)
-    page = _Page(root, reading, fetch)
+    page = _Page(root, reading, fetch, white=not re.search("(?i)background|bgcolor|stylesheet", source))
     title, text = " ".join((root.findtext("head/title") or "").split()), _settled(page.text(root))
     if text and title and title not in text:
         text = f"# {title}\n\n{text}"
@@ -43,8 +45,11 @@ def _settled(text: str) -> str:
 
 
 class _Page:
-    def __init__(self, root: HtmlElement, reading: Reading, fetch: Callable[[str], bytes | None]) -> None:
-        self.reading, self.fetch = reading, fetch
+    def __init__(
+        self, root: HtmlElement, reading: Reading, fetch: Callable[[str], bytes | None], white: bool
+    ) -> None:
+        """`white` is whether all of the page is sure to have a white background."""
+        self.reading, self.fetch, self.white = reading, fetch, white
         self.rules: dict[str, str] = {}
         for sheet in root.iter("style"):
             if "print" not in sheet.get("media", ""):
@@ -55,8 +60,8 @@ class _Page:
         tag, style = str(element.tag), self._style(element)
         if tag in UNSEEN:
             return ""
-        tiny = re.search(r"font-size:0(px|pt|em)?(;|!|$)", style) and not len(element)
-        if element.get("hidden") is not None or INVISIBLE.search(style) or tiny:
+        faint = NO_SIZE.search(style) or (self.white and WHITE.search(style))
+        if element.get("hidden") is not None or INVISIBLE.search(style) or (faint and not len(element)):
             if element.text_content().strip():
                 self.reading.leave_out(HIDDEN)
             return ""

@@ -105,6 +105,11 @@ def is_opaque(shape: Element) -> bool:
     return attribute(find(shape, "style/fillRef"), "idx") not in (None, "0")
 
 
+def is_black_bar(shape: Element) -> bool:
+    black = attribute(find(shape, "spPr/solidFill/*")) in ("000000", "tx1", "dk1", "black")
+    return black and is_opaque(shape) and not words(shape)
+
+
 def words(element: Element | None) -> str:
     if element is None:
         return ""

@@ -24,6 +24,8 @@ class Letter:
     struck: bool = False
     spaced: bool = False
     """Whether a space comes before it."""
+    apart: bool = False
+    """Whether the text before it was cut off, as at the edge of a cell."""
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Phrase:
     size: float
     order: int
     """Its place in the order of drawing."""
+    apart: bool
     runs: list[tuple[str, str | None]] = field(default_factory=list)
 
     def text(self) -> str:
@@ -111,7 +114,7 @@ def _phrases(letters: list[Letter]) -> list[Phrase]:
                 last.runs.append((" ", style if style == last.runs[-1][1] else None))
             last.left, last.right = min(last.left, letter.left), max(last.right, letter.right)
         else:
-            last = Phrase(letter.left, letter.right, letter.base, letter.size, len(phrases))
+            last = Phrase(letter.left, letter.right, letter.base, letter.size, len(phrases), letter.apart)
             phrases.append(last)
         last.runs.append((letter.text, style))
     return phrases
@@ -119,7 +122,7 @@ def _phrases(letters: list[Letter]) -> list[Phrase]:
 
 def _continues(phrase: Phrase, letter: Letter) -> bool:
     size = max(phrase.size, letter.size)
-    if abs(letter.base - phrase.base) > 0.6 * size:
+    if letter.apart or abs(letter.base - phrase.base) > 0.6 * size:
         return False
     if -size < letter.left - phrase.right < 0.75 * size:
         return True
@@ -147,7 +150,7 @@ def _joined(line: Line) -> Line:
         last, gap = joined[-1], phrase.left - joined[-1].right
         sign = len(last.runs) < 9 and re.fullmatch(r"[•◦▪●■·$€£☐☒]|\(?\w{1,3}[.)]", last.text())
         leads = sign and ((len(joined) == 1 and gap < 3 * last.size) or last.text() in "$€£☐☒")
-        if phrase.text() in ("☐", "☒") or (not leads and gap > 0.5 * last.size):
+        if phrase.apart or phrase.text() in ("☐", "☒") or (not leads and gap > 0.5 * last.size):
             joined.append(phrase)
             continue
         if phrase.size < 0.85 * last.size and last.base - phrase.base > 0.1 * last.size:

@@ -112,9 +112,8 @@ class Page:
             filled, stroked = ctypes.c_int(), ctypes.c_int()
             raw.FPDFPath_GetDrawMode(handle, filled, stroked)
             points = _points(handle)
-            square = all(
-                abs(a[0] - b[0]) < 0.1 or abs(a[1] - b[1]) < 0.1 or b[2] for a, b in pairwise(points)
-            )
+            steps = [(abs(a[0] - b[0]), abs(a[1] - b[1])) for a, b in pairwise(points) if not b[2]]
+            square = all(min(step) < 0.1 for step in steps)
             if height < 4.5 and width > height:
                 self.rules.append(box)
             elif filled.value and min(width, height) > 3:
@@ -133,7 +132,7 @@ class Page:
             return by_angle
         self._draw()
         page = self.page.get_textpage()
-        handle, spaced, gap = page.raw, False, False
+        handle, spaced, gap, cut = page.raw, False, False, False
         x, y, matrix, loose = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX(), raw.FS_RECTF()
         taken: dict[tuple[str, int, int], Text] = {}
         crossed: dict[Box, list[Letter]] = {}
@@ -158,7 +157,7 @@ class Page:
             box = page.get_charbox(index)
             shows = self._shows(box, sign, text)
             if not shows:
-                self.hid = self.hid or sign.isalnum()
+                self.hid, cut = self.hid or sign.isalnum(), bool(text.clips)
                 if gap or not self._is_dark(box):
                     continue
                 sign = "█"
@@ -180,7 +179,7 @@ class Page:
                 flow[-1].text = sign + flow[-1].text  # the library reverses the letters of a ligature
                 continue
             flow.append(letter)
-            spaced = False
+            letter.apart, spaced, cut = cut, False, False
             middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
             letter.struck = any(_holds(area, *middle) for area in self.struck)
             for rule in rules:

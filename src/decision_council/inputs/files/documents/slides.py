@@ -64,12 +64,18 @@ def _blocks(slide: Any, area: Box, reading: Reading, place: str) -> list[str]:
     placed: list[tuple[Box, str]] = []
     for depth, shape in enumerate(shapes):
         covers = [cover.box for above, cover in opaque if above > depth]
+        bars = [bar.box for above, bar in opaque if above > depth and _is_bar(bar)]
         sized = shape.box[2] > shape.box[0] or shape.box[3] > shape.box[1]
         if sized and not office.patch(shape.box, area):
             reading.leave_out("what lies off the slide", place)
         elif sized and any(_contains(cover, shape.box) for cover in covers):
             if office.words(shape.element) or tag(shape.element) == "pic":
                 reading.leave_out("what a shape covers", place)
+        elif office.words(shape.element) and any(office.patch(bar, shape.box) for bar in bars):
+            # Where each word falls is known only on the screen, so the whole box stays home.
+            reading.leave_out("text boxes with a black bar over them", place)
+        elif _is_white_on_white(shape, shapes, slide):
+            reading.leave_out(HIDDEN, place)
         elif text := _content(shape, covers, reading, place):
             if _role(shape.element) in ("title", "ctrTitle"):
                 placed.append(((0, -(10**9), 0, -(10**9)), f"# {' '.join(text.split())}"))
@@ -144,6 +150,34 @@ def _role(element: Element) -> str | None:
 def _is_cover(element: Element) -> bool:
     outline = attribute(find(element, "spPr/prstGeom"), "prst")
     return tag(element) == "sp" and outline in ("rect", "roundRect") and office.is_opaque(element)
+
+
+def _is_bar(shape: Shape) -> bool:
+    """A thinner black shape is a rule."""
+    left, top, right, bottom = shape.box
+    return office.is_black_bar(shape.element) and min(right - left, bottom - top) > 6 * POINT
+
+
+def _is_white_on_white(shape: Shape, shapes: list[Shape], slide: Any) -> bool:
+    """Only where that is sure: a plain box with nothing behind it, on the default background."""
+    runs = shape.element.findall("{*}txBody/{*}p/{*}r")
+    if not runs or any(attribute(find(run, "rPr/solidFill/*")) not in ("FFFFFF", "bg1") for run in runs):
+        return False
+    if find(shape.element, "spPr/noFill") is None:
+        return False
+    layout = slide.slide_layout
+    pages = [slide.element, layout.element, layout.slide_master.element]
+    grounds = [ground for page in pages if (ground := find(page, "cSld/bg")) is not None]
+    if grounds and attribute(find(grounds[0], "bgRef/schemeClr")) != "bg1":
+        return False
+    decorated = any(
+        _role(one.element) is None for page in (layout, layout.slide_master) for one in page.shapes
+    )
+    behind = any(
+        other is not shape and not _role(other.element) and office.patch(other.box, shape.box)
+        for other in shapes
+    )
+    return not decorated and not behind and attribute(find(pages[2], "clrMap"), "bg1") == "lt1"
 
 
 def _contains(cover: Box, box: Box) -> bool:

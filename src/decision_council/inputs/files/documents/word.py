@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 
 import mammoth
 from lxml import etree, html
@@ -145,6 +146,11 @@ class _Document:
         settings = self.styles.properties(style, "pPr") | children(own)
         inherited = self.styles.properties(style, "rPr")
         runs = [run for run in paragraph.iter(f"{w}r") if next(run.iterancestors(f"{w}p")) is paragraph]
+        if any(map(office.is_black_bar, _bars(paragraph))):
+            # Which words lie under it is known only on the page, so the whole paragraph stays home.
+            self.reading.leave_out("paragraphs with a black bar over them")
+            for run in runs:
+                etree.strip_elements(run, f"{w}t")
         hidden = [self._restyle(run, inherited, settings) for run in runs]
         ending = inherited | children(find(own, "rPr"))
         deleted = "del" in ending or "moveFrom" in ending
@@ -305,6 +311,14 @@ class _Document:
 def _is_cover(shape: Element) -> bool:
     outline = attribute(find(shape, "spPr/prstGeom"), "prst")
     return outline in ("rect", "roundRect", "ellipse") and office.is_opaque(shape) and not office.words(shape)
+
+
+def _bars(paragraph: Element) -> Iterator[Element]:
+    """The shapes that float over a paragraph and are thicker than a rule."""
+    for anchor in paragraph.iter("{*}anchor"):
+        height = float(attribute(find(anchor, "extent"), "cy") or 0)
+        if anchor.get("behindDoc") != "1" and height > 6 * POINT:
+            yield from anchor.iter("{*}wsp")
 
 
 def _fraction(value: str) -> float:
