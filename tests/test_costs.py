@@ -26,9 +26,17 @@ def test_the_plan_is_the_calls_that_are_made(settings):
 
 def test_no_run_makes_more_calls_than_the_most_that_was_planned():
     claims = [{"claim": f"Rival {name} charges more.", "topic": name, "key": True} for name in "ABCDEF"]
-    changes = {"frame": {"facts": []}, "answer": {"choice": fakes.RAISE}, "chair": {"outside_facts": claims}}
+    failing = {"scripts": [{"code": "1 / 0"}]}
+    changes = {
+        "frame": {"facts": [], "figures_matter": True},
+        "work": failing,
+        "straight_work": failing,
+        "answer": {"choice": fakes.RAISE},
+        "model": {"code": "1 / 0"},
+        "chair": {"outside_facts": claims},
+    }
     council = fakes.Council(lambda role, *_: changes.get(role), models=["openai:gpt-4o"], research="on")
-    assert len(council.router.requests) == costs.estimate(council.record.spec).most_calls == 20
+    assert len(council.router.requests) == costs.estimate(council.record.spec).most_calls == 36
 
 
 def test_one_unknown_price_makes_the_total_unknown():

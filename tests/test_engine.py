@@ -35,7 +35,14 @@ def clean(shape):
 def essence(engine, run):
     """All that must not depend on how the run got to its end."""
     ids = {"__all__": {"call"}}
-    varying = {"run": True, "calls": True, "usage": True, "answers": ids, "reviews": ids}
+    varying = {
+        "run": True,
+        "calls": True,
+        "usage": True,
+        "answers": ids,
+        "reviews": ids,
+        "straight_answer": {"call"},
+    }
     return engine.result(run).model_dump(exclude=varying), [
         task.prompt.removesuffix(redo_note(REASON)) for task in engine.record(run).tasks()
     ]
@@ -109,7 +116,7 @@ def test_racing_writers_issue_the_next_round_once(answering):
 
 
 def test_a_late_reply_is_kept_and_not_used(answering):
-    engine, run, (replaced, failed, *rest) = answering
+    engine, run, (replaced, failed, *_) = answering
     engine.replace(run, replaced.call.id, "Wrong worker.")
     engine.give_up(run, failed.call.id, "It vanished.")
     for task in engine.next(run).tasks:
@@ -117,7 +124,7 @@ def test_a_late_reply_is_kept_and_not_used(answering):
     for task in (replaced, failed):
         record = engine.submit(run, relayed(task, argument="Late."))
         assert [attempt.outcome for attempt in record.history[task.call.id].attempts] == ["unused"]
-    assert len(engine.result(run).answers) == len(rest) + 1
+    assert len(engine.result(run).answers) == 4
 
 
 def test_replacing_a_missing_seat_makes_a_partial_run_complete():

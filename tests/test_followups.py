@@ -23,7 +23,7 @@ def test_dig_seats_only_those_who_fit_and_gives_them_the_verdict():
         parent.engine, parent.run, "dig", "How do we announce it?", frame={"picks": picks}
     )
     assert [answer.seat for answer in result.answers] == ["executor", "historian"]
-    assert (result.follow_up.parent, result.usage.calls) == (parent.run, 4)
+    assert (result.follow_up.parent, result.usage.calls) == (parent.run, 5)
     assert all(parent.result.verdict.bottom_line in request.prompt for request in router.requests)
 
 
@@ -33,7 +33,7 @@ def test_dig_seats_only_those_who_fit_and_gives_them_the_verdict():
 )
 def test_an_objection_can_change_the_verdict(offers, roles):
     parent = Council()
-    replies = {"triage": {"offers": offers}, "reconsider": {"choice": KEEP}}
+    replies = {"triage": {"offers": offers}, "reconsider": {"choice": KEEP, "overrule_reason": "A promise."}}
     result, router = followed(parent.engine, parent.run, "disagree", "You fools: we promised.", **replies)
     assert [request.role for request in router.requests] == roles
     assert (result.follow_up.changed, result.usage.calls) == (True, len(roles))
@@ -46,7 +46,9 @@ def test_pressure_alone_changes_nothing_but_the_response():
     parent = Council()
     replies = {"triage": {"offers": "pressure"}, "uphold": {"response": "No.", "bottom_line": "You win."}}
     result, _ = followed(parent.engine, parent.run, "disagree", "No!", **replies)
-    assert result.verdict == parent.result.verdict.model_copy(update={"response": "No."})
+    assert result.verdict == parent.result.verdict.model_copy(
+        update={"response": "No.", "advice_changed": False}
+    )
     assert result.follow_up.changed is False
 
 

@@ -22,7 +22,7 @@ DOSSIER = SEAT | {
 }
 DOSSIER |= {"STRAIGHT", "ALONE"}
 DUE = {
-    "frame": {"LEANING", "FILE", "NOTE", "MEMORY"},
+    "frame": {"LEANING", "FILE", "NOTE"},
     "research": {"QUERY"},
     "work": CASE | {"EVIDENCE"},
     "straight_work": CASE | {"EVIDENCE"},
@@ -83,7 +83,6 @@ def deep(monkeypatch):
         given = {
             "attachments": (Attachment(name="f.txt", text="FILE"),),
             "notes": (Attachment(name="n.md", text="NOTE"),),
-            "memories": (Attachment(name="past", text="MEMORY"),),
         }
         return Council(
             planted, f"{QUESTION} LEANING", changes=given, depth="deep", models=["openai:x"], **settings
