@@ -294,13 +294,13 @@ def test_html_is_read_as_it_shows():
 
 def test_odt():
     content = """<document xmlns:t="t"><style t:name="S"><p t:text-line-through-style="solid"/></style>
-    <style t:name="H"><p t:display="none"/></style>
+    <style t:name="W"><p t:font-name="Symbol"/></style><style t:name="H"><p t:display="none"/></style>
     <list-style t:name="L"><level t:level="1" t:num-format="a" t:num-suffix=")"/></list-style>
     <body><list t:style-name="L"><list-item><p>May <span t:style-name="S">not</span> sublet</p></list-item>
-    <list-item><p>Rent<span t:style-name="H">Floor</span><note><note-body><p>Net</p></note-body></note></p></list-item>
+    <list-item><p>Rent<span t:style-name="H">Floor</span><note><note-body><p><span t:style-name="W">\uf02d</span>4%</p></note-body></note></p></list-item>
     </list></body></document>"""
     file = read_upload("a.odt", zipped({"content.xml": content}))
-    assert file.text == "a) May ~~not~~ sublet\n\nb) Rent[^1]\n\n[^1]: Net"
+    assert file.text == "a) May ~~not~~ sublet\n\nb) Rent[^1]\n\n[^1]: −4%"
 
 
 def test_mail_comes_with_its_attachments():

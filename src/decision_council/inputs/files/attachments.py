@@ -15,8 +15,6 @@ from decision_council.inputs.files.text import printable
 from decision_council.inputs.files.walk import walk
 from decision_council.protocol.base import Attachment, LeftOut
 
-__all__ = ["attach", "check_total", "printable", "read_path", "read_upload"]
-
 MAX_ENTRIES = 2_000
 
 

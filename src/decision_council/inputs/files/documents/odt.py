@@ -5,7 +5,7 @@ from html import escape
 
 from decision_council.errors import InputError
 from decision_council.inputs.files.documents import html, office
-from decision_council.inputs.files.documents.marks import numeral
+from decision_council.inputs.files.documents.marks import numeral, symbols
 from decision_council.inputs.files.documents.office import Element, attribute, find, tag
 from decision_council.inputs.files.reading import HIDDEN, UNSENT, Reading
 
@@ -118,6 +118,8 @@ class _Document:
         if kind == "h" and not label and attribute(element, "is-list-header") != "true":
             label = self._count("outline", depth, None)
         text = self._inside(element)
+        if not len(element):
+            text = escape(symbols(element.text or "", self._look(element, "font-name").rstrip("1")))
         if self._look(element, "text-line-through-style") not in ("", "none"):
             text = f"<s>{text}</s>"
         height = self._look(element, "text-position")

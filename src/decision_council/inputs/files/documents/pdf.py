@@ -98,12 +98,11 @@ class _Reader:
             self.reading.remark("its text was made by OCR and may have errors")
         if notes:
             self.reading.remark("its comments are included")
-        garbled = page.garbled and text.count("\ufffd") > 2
-        if garbled:
+        if page.garbled:
             self.reading.leave_out("letters that its fonts do not name", place)
         new = [area for key, area in figures if key not in self.seen]
         self.seen.update(key for key, _ in figures)
-        if drawn or garbled or any(area >= SMALLEST_FIGURE for area in new) or (figures and not text):
+        if drawn or page.garbled or any(area >= SMALLEST_FIGURE for area in new) or (figures and not text):
             return f"{text}\n{self._picture(page, place)}".strip()
         if page.images:
             self.reading.leave_out("logos and repeated pictures")

@@ -148,7 +148,9 @@ def _joined(line: Line) -> Line:
     joined = [line[0]]
     for phrase in line[1:]:
         last, gap = joined[-1], phrase.left - joined[-1].right
-        sign = len(last.runs) < 9 and re.fullmatch(r"[•◦▪●■·$€£☐☒]|\(?\w{1,3}[.)]", last.text())
+        sign = len(last.runs) < 13 and re.fullmatch(
+            r"[•◦▪●■·$€£☐☒]|\(?\w{1,3}[.)]|(\d\d?\.){2,4}", last.text()
+        )
         leads = sign and ((len(joined) == 1 and gap < 3 * last.size) or last.text() in "$€£☐☒")
         if phrase.apart or phrase.text() in ("☐", "☒") or (not leads and gap > 0.5 * last.size):
             joined.append(phrase)

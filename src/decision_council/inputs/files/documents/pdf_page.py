@@ -36,6 +36,7 @@ DINGBATS = {
     "o": "☐",
     "q": "☐",
 }
+BULLETS = str.maketrans("\uf0b7\uf0a7", "••")
 FONTS = {
     "Wingdings2": "Wingdings 2",
     "Wingdings3": "Wingdings 3",
@@ -210,8 +211,9 @@ class Page:
         if "Dingbats" in text.font:
             return DINGBATS.get(sign, sign)
         if "\uf000" <= sign <= "\uf0ff" or "Wingdings" in text.font:
-            name = re.sub(r"[\W_]", "", text.font)
-            sign = symbols(sign, next((font for key, font in FONTS.items() if key in name), "Symbol"))
+            name = re.sub(r"[\W_]|OpenSymbol", "", text.font)  # that one stands in for any of them
+            sign = symbols(sign, next((font for key, font in FONTS.items() if key in name), None))
+            sign = sign.translate(BULLETS)
         if sign < " " or "\ue000" <= sign <= "\uf8ff" or sign == "\ufffd":
             self.garbled = True
             return "\ufffd"
