@@ -297,7 +297,8 @@ def test_odt():
     <style t:name="W"><p t:font-name="Symbol"/></style><style t:name="H"><p t:display="none"/></style>
     <list-style t:name="L"><level t:level="1" t:num-format="a" t:num-suffix=")"/></list-style>
     <body><list t:style-name="L"><list-item><p>May <span t:style-name="S">not</span> sublet</p></list-item>
-    <list-item><p>Rent<span t:style-name="H">Floor</span><note><note-body><p><span t:style-name="W">\uf02d</span>4%</p></note-body></note></p></list-item>
+    <list-item><p>Rent<span t:style-name="H">Floor</span><note><note-body>
+    <p><span t:style-name="W">\uf02d</span>4%</p></note-body></note></p></list-item>
     </list></body></document>"""
     file = read_upload("a.odt", zipped({"content.xml": content}))
     assert file.text == "a) May ~~not~~ sublet\n\nb) Rent[^1]\n\n[^1]: −4%"

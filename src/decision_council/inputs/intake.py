@@ -10,9 +10,8 @@ from typing import TypedDict, Unpack
 from decision_council.errors import InputError, TooLarge
 from decision_council.inputs import paths
 from decision_council.inputs.files import attach, check_total
-from decision_council.inputs.files.attachments import printable
 from decision_council.inputs.files.secrets import check_text
-from decision_council.inputs.files.text import decode
+from decision_council.inputs.files.text import decode, printable
 from decision_council.inputs.settings import LENS_SUFFIXES, Settings
 from decision_council.inputs.tables import name_apart
 from decision_council.inputs.workspace import ADDRESS, FILE_NAME, Survey, survey

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 from pathlib import PurePosixPath
 
 from decision_council.errors import InputError
@@ -165,6 +166,11 @@ def check_text(text: str, name: str = "") -> None:
                 f"sets what looks like a password or key (line {number}), and secrets are never sent"
             )
         start += len(line) + 1
+
+
+def check_column(heading: str, values: Iterable[object]) -> None:
+    if _is_secret_column(heading, [str(value) for value in islice(values, 50) if value is not None]):
+        raise InputError("has a column of passwords or keys, and secrets are never sent")
 
 
 def _tokens(text: str) -> Iterator[str]:

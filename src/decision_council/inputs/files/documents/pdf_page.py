@@ -36,7 +36,7 @@ DINGBATS = {
     "o": "☐",
     "q": "☐",
 }
-BULLETS = str.maketrans("\uf0b7\uf0a7", "••")
+COMMON_SIGNS = str.maketrans("\uf0b7\uf0a7\uf02d", "••−")
 FONTS = {
     "Wingdings2": "Wingdings 2",
     "Wingdings3": "Wingdings 3",
@@ -213,7 +213,7 @@ class Page:
         if "\uf000" <= sign <= "\uf0ff" or "Wingdings" in text.font:
             name = re.sub(r"[\W_]|OpenSymbol", "", text.font)  # that one stands in for any of them
             sign = symbols(sign, next((font for key, font in FONTS.items() if key in name), None))
-            sign = sign.translate(BULLETS)
+            sign = sign.translate(COMMON_SIGNS)
         if sign < " " or "\ue000" <= sign <= "\uf8ff" or sign == "\ufffd":
             self.garbled = True
             return "\ufffd"
