@@ -21,35 +21,35 @@ ARGUMENT = (
 REASONING, DRAFT = "Private working of the chair.", "A draft that must never be shown."
 
 
-def given(name, value, unit=None, origin="brief"):
-    return {"name": name, "value": value, "unit": unit, "origin": origin}
+def given(name, value, unit=""):
+    return {"name": name, "value": value, "unit": unit, "origin": "given", "quote": str(value)}
 
 
-def ruling(revenue=49980):
+PROGRAM = {
+    "inputs": [
+        given("subscribers", 1200),
+        given("old_price", 29, "$"),
+        given("new_price", 49, "$"),
+        {"name": "churn", "label": "Share who leave", "value": 0.15, "low": 0.05, "high": 0.45, "unit": "%"},
+    ],
+    "code": "raised = subscribers * (1 - churn) * new_price\nkept = subscribers * old_price",
+    "figures": [{"name": "raised", "unit": "$"}, {"name": "kept", "unit": "$"}],
+    "outcomes": [{"option": RAISE, "figure": "raised"}, {"option": KEEP, "figure": "kept"}],
+}
+FIGURES = {
+    "frame": {"figures_matter": True},
+    "work": {"scripts": [{"purpose": "Revenue today", "code": "print(1200 * 29)"}]},
+    "model": PROGRAM,
+    "chair": {"recommendation": "Monthly revenue rises from {kept} to {raised}."},
+    "revise": {"recommendation": "Monthly revenue rises from {kept} to {raised}."},
+}
+"""For `pricing`, to turn the workbench on."""
+
+
+def ruling():
     soon, later = (str(date.today() + timedelta(days)) for days in (45, 120))
     return {
         "assessment": REASONING,
-        "calculations": [
-            {
-                "name": "revenue_at_new_price",
-                "inputs": [
-                    given("subscribers", 1200),
-                    given("churn", 0.15, "%", "assumption"),
-                    given("new_price", 49, "$"),
-                ],
-                "expression": "subscribers * (1 - churn) * new_price",
-                "result": revenue,
-                "unit": "$",
-            },
-            {
-                "name": "revenue_today",
-                "inputs": [given("old_price", 29, "$")],
-                "expression": "subscribers * old_price",
-                "result": 34800,
-                "unit": "$",
-            },
-        ],
-        "comparison": {"chosen": "revenue_at_new_price", "rival": "revenue_today", "better": "higher"},
         "agreements": [
             {
                 "point": "Nobody has measured how subscribers respond to price.",
@@ -83,26 +83,24 @@ def ruling(revenue=49980):
         "runner_up": TIER,
         "bottom_line": "Raise Pro to $49 for new customers now, "
         "and move existing subscribers only once sign-ups have held.",
-        "recommendation": f"Even if 15% of subscribers leave, monthly revenue rises from $34,800 to ${revenue:,}. "
+        "recommendation": "Revenue rises even if some subscribers leave. "
         "Start with new customers, where a mistake costs little.\n\nThen give existing subscribers notice, and "
         "let them lock in the old price by paying for a year.",
-        "first_step": "Show $49 to half of new visitors this week, and compare trial starts.",
+        "first_step": "Show $49 to some new visitors this week, and compare trial starts.",
         "pre_mortem": "Solo users leave quietly at renewal. A rival courts them, and word of mouth dries up.",
         "tripwires": [
             {
-                "signal": "Trial starts fall by more than a third",
+                "signal": "Trial starts fall sharply",
                 "date": soon,
-                "action": "Return to $29 and test $39.",
+                "action": "Return to $29.",
             },
             {
-                "signal": "Over a quarter of moved subscribers cancel",
+                "signal": "Many moved subscribers cancel",
                 "date": later,
                 "action": "Stop the move and offer a solo plan.",
             },
         ],
-        "outside_facts": [
-            {"claim": "The nearest rival charges $45 a month.", "topic": "rivals", "key": False}
-        ],
+        "outside_facts": [{"claim": "The nearest rival charges more.", "topic": "rivals", "key": False}],
         "door": "two-way",
         "confidence_reason": "The margin for error is wide, and the first step is cheap.",
         "confidence": "high",
@@ -117,7 +115,7 @@ def author(prompt):
     return found[min(found)]
 
 
-def pricing(revenue=49980, failing=(), **changes):
+def pricing(failing=(), **changes):
     """`failing` names roles or lenses whose calls fail; `changes` are fields by role."""
 
     def script(role, prompt, schema):
@@ -141,8 +139,8 @@ def pricing(revenue=49980, failing=(), **changes):
                 "case_against": "New visitors say little about loyal subscribers.",
                 "severity": "serious",
             },
-            "chair": ruling(revenue),
-            "revise": ruling(revenue) | {"response": "A tripwire now watches the subscribers who are moved."},
+            "chair": ruling(),
+            "revise": ruling() | {"response": "A tripwire now watches the subscribers who are moved."},
         }
         return usual.get(role, {}) | changes.get(role, {})
 

@@ -79,9 +79,9 @@ def test_decision_records_take_the_next_numbers_even_at_once(tmp_path):
 
 
 def test_a_decision_record_is_a_proposed_madr():
-    run = council(pricing(52980))
+    run = council(pricing())
     text = reports.render("adr", run.record, run.result)
-    assert text.startswith("---\nstatus: proposed\n") and "Not ready to act on" in text
+    assert text.startswith("---\nstatus: proposed\n")
     assert (
         "## Considered Options\n\n- Raise Pro to $49\n- Keep Pro at $29\n- Add a $49 tier above Pro\n\n"
         in text

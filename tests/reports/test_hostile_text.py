@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from decision_council import reports
 from tests.reports.councils import council, pricing
+from tests.reports.results import finished
 from tests.reports.test_markdown import PARSER, read
 
 ATTACK = (
@@ -38,25 +39,32 @@ class Elements(HTMLParser):
         self.found.append((tag, dict(attrs)))
 
 
+def assert_inert(kind, text, ours=()):
+    """`ours` is the Markdown that code itself writes in this report."""
+    assert "alert(1)" in text and not re.search("[\x1b\u202e]", text)
+    if kind == "html":
+        found = Elements(text).found
+        assert not {tag for tag, _ in found} & {"script", "img", "a", "link", "iframe"}
+        assert not {name for _, attrs in found for name in attrs} & {"src", "href", "style", "onerror"}
+        return
+    active = {"html_inline", "html_block", "image", "link", "code_block", "table", "fence"}
+    assert not read(text)[0] & (active - set(ours))
+    tokens = PARSER.parse(text)
+    assert "Forged" not in [tokens[n + 1].content for n, t in enumerate(tokens) if t.type == "heading_open"]
+
+
 @pytest.mark.parametrize("failing", [(), ("Outsider",), ("revise",)])
 def test_no_report_lets_text_act(failing):
     attacked = pricing(failing=failing, review={"all_missed": ATTACK})
     run = council(attacked, f"Raise Pro from $29 to $49? {ATTACK}".replace("\x1b", ""), depth="deep")
     result = poisoned(run.result)
-    for kind in (
-        ("verdict", "transcript", "html", "adr") if result.verdict else ("verdict", "transcript", "html")
-    ):
-        text = reports.render(kind, run.record, result, private=True)
-        assert "alert(1)" in text and not re.search("[\x1b\u202e]", text)
-        if kind == "html":
-            found = Elements(text).found
-            assert not {tag for tag, _ in found} & {"script", "img", "a", "link", "iframe"}
-            assert not {name for _, attrs in found for name in attrs} & {"src", "href", "style", "onerror"}
-            continue
-        kinds = read(text)[0]
-        assert not kinds & {"html_inline", "html_block", "image", "link", "code_block"}
-        assert kind == "transcript" or not kinds & {"table", "fence"}
-        tokens = PARSER.parse(text)
-        assert "Forged" not in [
-            tokens[n + 1].content for n, t in enumerate(tokens) if t.type == "heading_open"
-        ]
+    assert_inert("transcript", reports.transcript(run.record, result), ours=["table", "fence"])
+    for kind in ("verdict", "html", "adr"):
+        if not reports.unavailable(kind, result):
+            assert_inert(kind, reports.render(kind, run.record, result, private=True))
+
+
+@pytest.mark.parametrize("kind", ["verdict", "html", "adr"])
+def test_tables_scripts_and_drawings_do_not_let_text_act(kind):
+    result = poisoned(finished(chair_stand_in="", language="de"))
+    assert_inert(kind, reports.render(kind, None, result, private=True), ours=["table", "fence"])

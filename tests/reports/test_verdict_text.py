@@ -7,25 +7,42 @@ from decision_council.engine.result import Totals
 from decision_council.protocol import events as ev
 from decision_council.service.followups import follow_up
 from tests.fakes import KEEP, RAISE, Council, spec
-from tests.reports.councils import ARGUMENT, DRAFT, REASONING, council, pricing
+from tests.reports.councils import ARGUMENT, DRAFT, FIGURES, PROGRAM, REASONING, council, pricing
+from tests.reports.results import COUNTER, FLIP, SIGN, finished
 
 
 def both(result):
     return reports.verdict(result), reports.render("html", None, result, private=True)
 
 
-def test_the_verdict_comes_in_the_readers_order():
-    text = reports.verdict(council(depth="deep").result)
-    order = [
+def in_order(text, *pieces):
+    places = [text.index(piece) for piece in pieces]
+    return places == sorted(places)
+
+
+def test_a_real_runs_advice_comes_first_and_its_account_after_the_rule():
+    run = council(pricing(**FIGURES), depth="deep")
+    advice, account = reports.verdict(run.result).split("\n---\n")
+    assert advice == reports.advice(run.result)
+    assert in_order(
+        advice,
         "**Raise Pro to $49 for new",
-        "Confidence: medium** (lowered from high: ",
+        "Confidence: medium** (lowered from high: 5 of 7 advisors",
         "Two-way door",
+        "from $34,800 to $49,980",
+        "**Assumptions:** Share who leave: 15% (5% to 45%).",
+        "comes out ahead in about 9 of 10 tries",
+        "above 40.8%",
+        "## What to do",
         "If this goes wrong",
-        "The nearest rival",
-        "\n---\n",
+        "**Not confirmed by a source:** The nearest rival",
+    )
+    assert in_order(
+        account,
         "Runner-up",
         "(Contrarian, Executor)",
         "raised by 3 reviewers",
+        "Nothing: the chair kept none",
         "Raise Pro to $49: 4 of 7",
         "Outsider moved from",
         "Red team",
@@ -33,15 +50,47 @@ def test_the_verdict_comes_in_the_readers_order():
         "Kendall's W",
         "One model sat in every seat",
         "Research did not run",
-        "25 calls",
+        "| Share who leave | churn | 15% | 5% to 45% | assumed |",
+        PROGRAM["code"],
+        "| Raised | raised | $49,980 |",
+    )
+    assert not re.search("check|Contrarian|Red team", advice) and REASONING not in advice + account
+    transcript = reports.transcript(run.record, run.result)
+    assert in_order(transcript, "**Script 1:** Revenue today", "```text\n34800", "model, as run", "{raised}")
+
+
+@pytest.mark.parametrize("kind", ["verdict", "html", "adr"])
+def test_every_format_has_every_part_of_the_advice(kind):
+    text = reports.render(kind, None, finished())
+    parts = [
+        "Do not sign",
+        "would not last",
+        "−$143,100",
+        "Only the smaller",
+        "Bags sold: 7,000 a month (4,000 to 9,000)",
     ]
-    places = [text.index(words) for words in order]
-    assert places == sorted(places)
-    assert REASONING not in text and "\\" not in text
+    parts += [
+        "about 7 of 10 tries",
+        FLIP,
+        "Faster payment",
+        "Ask your importer",
+        "Send the counter",
+        "We propose",
+    ]
+    parts += [
+        "Declining is right",
+        "sign in relief",
+        "January 15, 2027",
+        "commercial lawyer",
+        "How the council",
+    ]
+    assert in_order(text, *parts, "already peaks", "24 * bags * margin", "No price flips")
+    assert "Chains often pay" in text.partition("How the council")[0]
 
 
 def test_empty_sections_vanish_and_a_tie_is_a_tie():
-    text = reports.verdict(Council().result)
+    empty = dict.fromkeys(["would_change", "pre_mortem", "professional"], "")
+    text = reports.verdict(Council(lambda role, *_: empty if role == "chair" else None).result)
     assert re.findall("^## (.*)", text, re.M) == [
         "Why",
         "What to do",
@@ -51,13 +100,69 @@ def test_empty_sections_vanish_and_a_tie_is_a_tie():
     assert "tied at 3.00" in text and "at chance" in text
 
 
-@pytest.mark.parametrize(("revenue", "ready"), [(52980, False), (49980, True)])
-def test_a_wrong_sum_is_flagged_before_the_untouched_recommendation(revenue, ready):
-    for text in both(council(pricing(revenue)).result):
-        before, after = text.split("Raise Pro to $49 for new", 1)
-        assert ("Not ready to act on" not in before) == ready
-        assert ready or ("49,980" in before and "52,980" in before)
-        assert f"${revenue:,}" in after
+@pytest.mark.parametrize(("deciding", "headline"), [(True, "Not ready to act on"), (False, "A check failed")])
+def test_only_a_failed_check_stands_above_the_bottom_line(deciding, headline):
+    findings = [
+        {"kind": "claim", "message": "The red team was ignored.", "failed": False, "deciding": True},
+        {"kind": "figure", "message": "$9 comes from nowhere.", "failed": True, "deciding": deciding},
+    ]
+    result = finished(audit={"ready_to_act": not deciding, "findings": findings})
+    for text in both(result):
+        assert in_order(text, headline, "$9 comes from", "Do not sign", "How the council", "was ignored")
+    assert reports.recap(result).startswith(headline)
+
+
+def test_a_superseded_verdict_and_a_stand_in_chair_are_said_first_and_once():
+    said = "Chair: small stood in for large, which failed."
+    result = finished(superseded_by="ba9876543210", chair_stand_in=said, notes=[said])
+    for text in (*both(result), reports.render("adr", None, result)):
+        assert in_order(text, "Superseded", "council show ba9876543210", said, "Do not sign")
+        assert text.count(said) == 1
+
+
+@pytest.mark.parametrize(
+    ("share", "said"),
+    [
+        (1, "nearly every try"),
+        (0.949, "9 of 10"),
+        (0.85, "9 of 10"),
+        (0.05, "1 of 10"),
+        (0.049, "almost no tries"),
+    ],
+)
+def test_odds_are_round_and_the_chosen_option_always_has_them(share, said):
+    chances = [
+        {"option": option, "share": part, "low": 0, "median": 1, "high": 2}
+        for option, part in ((COUNTER, share), (SIGN, 1 - share))
+    ]
+    text = reports.advice(finished({"against_model": "Cash comes first."}, model={"chances": chances}))
+    assert re.search(f"“{COUNTER}”[a-z ]* in (about )?{said}", text)
+    assert in_order(text, "not a forecast", "Cash comes first.")
+
+
+@pytest.mark.parametrize(
+    ("kind", "changed", "advice_changed", "said"),
+    [
+        ("disagree", True, True, "The verdict changed."),
+        ("disagree", False, False, "The verdict stands."),
+        ("update", False, True, "The choice stands, but the advice within it is revised."),
+        ("update", None, True, "The advice is revised."),
+        ("dig", None, False, "This closer look bears out"),
+        ("dig", None, True, "This closer look does not bear out"),
+        ("dig", None, None, "A closer look at"),
+    ],
+)
+def test_a_follow_up_says_what_changed(kind, changed, advice_changed, said):
+    asked = {
+        "parent": "ba9876543210",
+        "kind": kind,
+        "text": "News.",
+        "changed": changed,
+        "earlier_bottom_line": "Wait.",
+    }
+    for text in both(finished({"advice_changed": advice_changed}, follow_up=asked)):
+        assert in_order(text, said, "News.", "Do not sign")
+        assert ("The advice was: Wait." in text) == (kind != "dig" and advice_changed)
 
 
 def test_a_partial_run_says_so_first():
@@ -107,7 +212,10 @@ def test_unlisted_courses_are_never_added_up():
 
 @pytest.mark.parametrize(("choice", "said"), [(RAISE, "The verdict stands"), (KEEP, "The verdict changed")])
 def test_an_objection_says_whether_the_verdict_changed(choice, said):
-    replies = {"triage": {"offers": "argument"}, "reconsider": {"choice": choice, "response": "Weighed."}}
+    replies = {
+        "triage": {"offers": "argument"},
+        "reconsider": {"choice": choice, "response": "Weighed.", "overrule_reason": "Loyalty."},
+    }
     run = Council(lambda role, *_: replies.get(role))
     run.run = run.engine.start(*follow_up(run.engine, run.run, "disagree", "Loyalty matters."))
     for text in both(run.drive()):
@@ -116,7 +224,7 @@ def test_an_objection_says_whether_the_verdict_changed(choice, said):
 
 
 def test_fixes_stress_and_outcome_are_shown():
-    fix = {"before": "Old words", "after": "New words", "why": "Clearer"}
+    fix = {"before": "We have 1200 subscribers", "after": "New words", "why": "Clearer"}
     run = council(
         pricing(frame={"kind": "content"}, chair={"fixes": [fix], "overrule_reason": "They erred."})
     )

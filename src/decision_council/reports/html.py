@@ -22,9 +22,8 @@ def _as_text(value: object) -> object:
 
 def _signed(text: str) -> Markup:
     """Browsers break a line between a minus and a currency sign, and a loss then reads as a gain."""
-    return Markup(
-        re.sub(r"[−+-][$€£¥₹₩][\d.,]+", r'<span class="signed">\g<0></span>', escape(visible(text)))
-    )
+    escaped = str(escape(visible(text)))
+    return Markup(re.sub(r"[−+-][$€£¥₹₩][\d.,]+", r'<span class="signed">\g<0></span>', escaped))
 
 
 @pass_context

@@ -20,6 +20,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+_BREAKING_SPACE = re.compile(r"[^\S\u00a0\u202f]+")
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?= |$)")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _TAG = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>]*@)")
@@ -27,11 +28,19 @@ _AMOUNT = re.compile(r"[−+-]?[A-Z]{0,3}[^\w\s]?\s?[−-]?\d")
 _LIST_ITEM = re.compile(r"\s*([-*+]|[0-9]{1,3}[.)]) +(\S.*)")
 
 
+def _escaped(text: str) -> str:
+    line = _MARKUP.sub(r"\\\g<0>", _BREAKING_SPACE.sub(" ", visible(text)).strip())
+    # An entity, because not every renderer lets a backslash disarm a tag.
+    return _TAG.sub("&lt;", _ENTITY.sub("&amp;", line))
+
+
 def inline(text: str) -> str:
     """One line that is safe anywhere outside a table."""
-    line = _MARKUP.sub(r"\\\g<0>", " ".join(visible(text).split()))
-    # An entity, because not every renderer lets a backslash disarm a tag.
-    return _TAG.sub("&lt;", _ENTITY.sub("&amp;", _NUMBERED.sub(r"\1\\\2", line)))
+    return _NUMBERED.sub(r"\1\\\2", _escaped(text))
+
+
+def bold(text: str) -> str:
+    return f"**{line}**" if (line := _escaped(text)) else ""
 
 
 def stretches(text: str | None) -> list[list[tuple[str, str]]]:
@@ -55,7 +64,7 @@ def prose(text: str | None) -> str:
 
 
 def labelled(label: str, text: str | None) -> str:
-    return f"**{inline(label)}:** {line}" if (line := inline(text or "")) else ""
+    return f"**{_escaped(label)}:** {line}" if (line := _escaped(text or "")) else ""
 
 
 def bullets(items: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from decision_council.protocol.claims import CheckedFact
 from decision_council.reports import account, tally, words, working
 from decision_council.reports.markdown import (
     blocks,
+    bold,
     bullets,
     fenced,
     grid,
@@ -24,7 +25,7 @@ def notice(result: Result, said: words.Notice | None) -> str:
         return ""
     lines = listed(said.lines) if len(said.lines) > 1 else inline("".join(said.lines))
     command = f"{language(result).say('Carry on with:')} `{said.command}`" if said.command else ""
-    return quote(f"**{inline(said.headline)}**", lines, command)
+    return quote(bold(said.headline), lines, command)
 
 
 def opening(result: Result, title: str) -> str:
@@ -60,9 +61,7 @@ def why(result: Result, ruling: Verdict) -> str:
 
 
 def missed(ruling: Verdict) -> str:
-    return blocks(
-        *(f"**{inline(words.stop(p.headline))}** {inline(p.detail)}".strip() for p in ruling.missed)
-    )
+    return blocks(*(f"{bold(words.stop(p.headline))} {inline(p.detail)}".strip() for p in ruling.missed))
 
 
 def to_do(result: Result, ruling: Verdict) -> str:
@@ -105,7 +104,7 @@ def outside_claims(result: Result) -> str:
 def _ruling(result: Result, ruling: Verdict) -> str:
     say = language(result).say
     return blocks(
-        f"**{inline(ruling.bottom_line)}**",
+        bold(ruling.bottom_line),
         confidence(result, ruling),
         reply(result, ruling),
         section(say("Why"), why(result, ruling)),
@@ -149,7 +148,7 @@ def _returned(result: Result) -> str:
 
 def _group(label: str, lines: list[str]) -> str:
     if len(lines) > 1:
-        return f"**{inline(label)}**\n{listed(lines)}"
+        return f"{bold(label)}\n{listed(lines)}"
     return labelled(label, "".join(lines))
 
 
@@ -277,4 +276,4 @@ def recap(result: Result) -> str:
     notices = [words.superseded(result), words.status(result), words.failed_checks(result)]
     warnings = [inline(said.headline) for said in notices if said]
     level = inline(words.stop(words.confidence(result, result.verdict)))
-    return " ".join([*warnings, f"**{inline(result.verdict.bottom_line)}**", level])
+    return " ".join([*warnings, bold(result.verdict.bottom_line), level])

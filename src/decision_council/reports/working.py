@@ -36,7 +36,7 @@ def assumptions(result: Result) -> str:
     for each in result.model.inputs:
         between = spread(result, each.low, each.high, each.unit)
         if each.origin == "assumption" or between:
-            value = f"{label(each)} {language(result).amount(each.value, each.unit)}"
+            value = f"{label(each)}: {language(result).amount(each.value, each.unit)}"
             listed.append(f"{value} ({between})" if between else value)
     return words.stop("; ".join(listed))
 
