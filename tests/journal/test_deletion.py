@@ -62,7 +62,10 @@ def test_a_deleted_decision_is_in_no_byte_on_disk(engine, tmp_path):
     file = Attachment(name="plan", text=MARKERS["file"], pictures=(picture,))
     ruling = {"bottom_line": f'Raise it, "{MARKERS["verdict"]}" é\\.\nToday.'}
     first = ask(
-        engine, f"Raise the price of Pro subscriptions? {MARKERS['question']}", ruling, attachments=(file,)
+        engine,
+        f'Raise the *price* of "Pro" <subscriptions>? {MARKERS["question"]}',
+        ruling,
+        attachments=(file,),
     )
     second = follow(engine, first, text=MARKERS["objection"], **ruling)
     dig = follow(engine, second, "dig", "And the annual plans?")

@@ -99,4 +99,4 @@ def test_a_question_builds_on_those_asked_in_its_folder_unless_told_not_to(engin
 
     finish(engine, first := service.start(proposed()))
     assert proposed(memory=False).spec.memories == proposed(tmp_path).spec.memories == ()
-    assert [memory.name for memory in proposed().spec.memories] == [f"Past decision {first}"]
+    assert f"1200 subscribers. · run {first}" in proposed().estimate.model_dump_json()

@@ -31,6 +31,9 @@ def test_it_is_the_current_verdict_with_what_was_chosen_and_never_a_note(engine)
     assert "marmalade" not in memory.model_dump_json()
     later = ask(engine, RELATED)
     assert engine.result(later).drew_on == [second]
+    assert {task.call.role for task in engine.record(later).tasks() if memory.text in task.prompt} == {
+        "frame"
+    }
     assert [entry.run for entry in decisions.decision(engine, first).drawn_on_by] == [later]
 
 

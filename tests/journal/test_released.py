@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from copy import deepcopy
 from datetime import date
 from pathlib import Path
 
@@ -19,16 +20,23 @@ from decision_council.engine.journal import open_journal, sql
 from decision_council.engine.journal.calculations import as_model
 from decision_council.errors import Damaged
 from decision_council.inputs import paths
+from decision_council.models.seam import Response
+from decision_council.protocol.base import Usage
 from decision_council.protocol.decision_model import Model
 from decision_council.protocol.events import Attempt, Outcome
 from decision_council.runner import drive
 from decision_council.service import decisions, followups
-from tests.fakes import KEEP, RAISE, FakeRouter, scripted
+from tests.fakes import KEEP, RAISE, FakeRouter, ordinary
 
 RELEASED = Path(__file__).with_name("released")
 SEEN = json.loads((RELEASED / "format-1-cases.json").read_text())
 CASES = SEEN["cases"]
-BOTH = pytest.mark.parametrize("name", ["format-1", "format-1-cases"])
+RESULTS = {
+    name: [json.loads(line) for line in (RELEASED / f"{name}.jsonl").read_text().splitlines()]
+    for name in ("format-1", "format-1-cases")
+}
+OLD_RULING = RESULTS["format-1-cases"][-1]["verdict"]
+BOTH = pytest.mark.parametrize("name", RESULTS)
 WORDED = ("blocker", "gaps", "notes")
 
 
@@ -76,8 +84,20 @@ def like(now, then):
     return now
 
 
+def reply(role, prompt, schema):
+    """To a packet of the release, the chair answers as it was then asked to: with sums, and dates in words."""
+    old = {key: value for key, value in OLD_RULING.items() if key in schema["properties"]}
+    return json.dumps(ordinary(role, prompt, schema) | (old if "calculations" in old else {}))
+
+
+class Router(FakeRouter):
+    async def ask(self, setup, request):
+        self.requests.append(request)
+        return Response(reply(request.role, request.prompt, request.schema), Usage(cost=0.01))
+
+
 def carry_on(engine, run):
-    asyncio.run(drive(engine, router := FakeRouter(), run))
+    asyncio.run(drive(engine, router := Router(), run))
     return [request.role for request in router.requests]
 
 
@@ -94,12 +114,14 @@ def test_every_event_is_kept_and_every_run_gives_the_same_result_and_exports(pla
             if event.type == then["type"]
         ]
         assert then in [like(event, then) for event in kept]
-    results = [json.loads(line) for line in (RELEASED / f"{name}.jsonl").read_text().splitlines()]
+    results = deepcopy(RESULTS[name])
     assert [card.run for card in engine.journal.summaries(unlisted=True)] == [each["run"] for each in results]
     for then in results:
         result = engine.result(then["run"])
         # The program's own sentences may be reworded, so only their presence is held.
         assert [bool(then.pop(key)) for key in WORDED] == [bool(getattr(result, key)) for key in WORDED]
+        for call in then["calls"]:
+            del call["label"]
         then.pop("outcome")  # it is now the decision's
         assert like(result.model_dump(mode="json"), then) == then
         for kind in ("verdict", "transcript", "html", "adr") if result.verdict else ():
@@ -121,9 +143,11 @@ def test_unfinished_runs_reach_a_verdict_and_nothing_is_paid_for_twice(place, na
 def test_an_agent_can_still_answer_the_packet_that_it_was_given(place):
     engine, run = opened(), CASES["waiting for the chair"]
     (task,) = engine.next(run).tasks
-    text = scripted(None, task.prompt, task.call.reply_schema)
+    text = reply("chair", task.prompt, task.call.reply_schema)
     engine.submit(run, judge(task.call, Attempt(call=task.call.id, at=now(), text=text, capture="copied")))
-    assert engine.result(run).verdict.choice == RAISE
+    assert engine.record(run).task(task.call.id).accepted
+    carry_on(engine, run)
+    assert "{customer}" in engine.result(run).verdict.recommendation
 
 
 def test_decisions_keep_their_outcomes_tripwires_and_record_and_take_follow_ups(place):
@@ -150,11 +174,14 @@ def test_decisions_keep_their_outcomes_tripwires_and_record_and_take_follow_ups(
 
     parent = engine.record(CASES["upheld"]).spec.parent
     assert (parent.audit, parent.model) == ((first := engine.result(CASES["deep"])).audit, first.model)
-    for kind in ("dig", "disagree"):
-        run = engine.start(*followups.follow_up(engine, CASES["overturned"], kind, "And annual plans?"))
+    for kind, values in (("dig", {}), ("disagree", {}), ("update", {"monthly_churn": "5%"})):
+        run = engine.start(
+            *followups.follow_up(engine, CASES["overturned"], kind, "And annual plans?", values)
+        )
         assert ("answer" in carry_on(engine, run)) == (kind == "dig")
         assert engine.result(run).verdict
     assert engine.result(CASES["deep"]).superseded_by == run
+    assert engine.result(run).model.figures[0].value == pytest.approx(1200 * 0.95**12 * 49)
 
 
 @BOTH

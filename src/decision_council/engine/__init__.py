@@ -298,7 +298,7 @@ class Engine:
             gone = [memory for memory in before.spec.memories if remembered(memory) in sources]
             if not gone:
                 return
-            forgetting.remove_from_files(run, [memory.text for memory in gone])
+            forgetting.remove_from_files(run, forgetting.texts_of(gone))
             events = forgetting.without_memories(before.events, sources)
             changed = {seq: event for seq, event in enumerate(events) if event is not before.events[seq]}
             forgot = ev.Forgot(runs=tuple(map(remembered, gone)))

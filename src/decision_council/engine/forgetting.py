@@ -11,6 +11,7 @@ from decision_council.engine.journal.summary import Summary
 from decision_council.errors import StorageError
 from decision_council.inputs import paths
 from decision_council.protocol import events as ev
+from decision_council.protocol.base import Attachment
 from decision_council.protocol.spec import Setup
 
 FORGOTTEN = "(The text of a past decision was removed.)"
@@ -20,6 +21,11 @@ def may_be_sent(verdict: Summary, setup: Setup) -> bool:
     """Only when every vendor of `setup` has had it. An outside agent's vendor is unknown."""
     traits = [setup.traits_of(model) for model in setup.every_model]
     return bool(traits) and all(each.built_in or each.vendor in verdict.vendors for each in traits)
+
+
+def texts_of(memories: Sequence[Attachment]) -> list[str]:
+    """Each holds its run's id, so no other words of a later run can be mistaken for one."""
+    return [text for memory in memories for text in (memory.text, memory.name)]
 
 
 def without_memories(events: Sequence[ev.Event], runs: Collection[str]) -> list[ev.Event]:
@@ -35,8 +41,8 @@ def without_memories(events: Sequence[ev.Event], runs: Collection[str]) -> list[
     ]
     for event in events[1:]:
         stored = before = event.model_dump_json()
-        for memory in gone:
-            stored = stored.replace(json.dumps(memory.text, ensure_ascii=False)[1:-1], FORGOTTEN)
+        for text in texts_of(gone):
+            stored = stored.replace(json.dumps(text, ensure_ascii=False)[1:-1], FORGOTTEN)
         new.append(event if stored == before else ev.load_event(stored))
     return new
 

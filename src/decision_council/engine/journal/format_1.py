@@ -25,6 +25,15 @@ Json = dict[str, Any]
 
 _RULINGS = ("chair", "revise", "reconsider")
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, RecursionError)
+# An objection that is upheld keeps its parent's audit, so it needs one even if the parent is gone.
+_LOST_AUDIT = {
+    "ready_to_act": True,
+    "findings": [],
+    "checks": 0,
+    "confidence": "low",
+    "cap_reasons": ["The audit of this verdict was deleted with its run."],
+    "break_evens": [],
+}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?:{'|'.join(month.title() for month in _MONTHS)})[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?(?![\d%a-z]|[.,]\d)"
@@ -92,7 +101,7 @@ def _parent(old: Json, run: _Run, runs: dict[str, _Run]) -> Json:
     ]
     return old | {
         "verdict": verdict,
-        "audit": audits[-1] if audits else None,
+        "audit": audits[-1] if audits else _LOST_AUDIT,
         "model": as_model(verdict),
         "decision": run.decision if old["kind"] == "disagree" else None,
     }

@@ -35,7 +35,8 @@ _TEAM_TABLES = (
        worker TEXT NOT NULL, text TEXT NOT NULL, seen TIMESTAMPTZ NOT NULL, PRIMARY KEY (run, call))""",
     "ALTER TABLE drafts ALTER text SET STATISTICS 0",
 )
-_WITH_TEXT = ("drafts", "search", "runs", "events", "blobs", "uploads", "upload_blobs")
+_PARTS = 16
+_ERASED_WHOLE = ("drafts", "runs", "uploads", "upload_blobs")
 _PATIENCE_SECONDS = 10
 # Whether a transaction that began before the one given may still read rows that were deleted since.
 _STILL_VISIBLE = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
@@ -65,17 +66,37 @@ def _close(*groups: deque[Connection]) -> None:
             group.pop().close()
 
 
+def _in_parts(table: str, columns: str, *, key: str, private: str) -> list[str]:
+    """Erasing a row rewrites its table and stops all use of it meanwhile, so large tables are split."""
+    part = "CREATE TABLE {0}_{1} PARTITION OF {0} FOR VALUES WITH (MODULUS {2}, REMAINDER {1})"
+    return [
+        f"CREATE TABLE {table} ({columns}) PARTITION BY HASH ({key})",
+        *(part.format(table, number, _PARTS) for number in range(_PARTS)),
+        # The planner's statistics keep samples of a column, which would outlast a deletion.
+        f"ALTER TABLE {table} ALTER {private} SET STATISTICS 0",
+    ]
+
+
 class PostgresJournal(Journal):
     FORMAT_2 = (
-        "CREATE TABLE search (rowid BIGINT PRIMARY KEY, words TSVECTOR NOT NULL)",
+        "ALTER TABLE events RENAME TO unsplit_events",
+        *_in_parts(
+            "events",
+            "run TEXT REFERENCES runs ON DELETE CASCADE, seq INTEGER, body TEXT NOT NULL, PRIMARY KEY (run, seq)",
+            key="run",
+            private="body",
+        ),
+        "INSERT INTO events SELECT * FROM unsplit_events",
+        "DROP TABLE unsplit_events",
+        *_in_parts("blobs", "digest TEXT PRIMARY KEY, data BYTEA NOT NULL", key="digest", private="data"),
+        *_in_parts(
+            "search", "rowid BIGINT PRIMARY KEY, words TSVECTOR NOT NULL", key="rowid", private="words"
+        ),
         "CREATE INDEX search_by_word ON search USING gin (words)",
-        # The planner's statistics keep samples of a column, which would outlast a deletion.
-        # Naming a column's type again drops those that it has.
-        "ALTER TABLE search ALTER words SET STATISTICS 0",
-        "ALTER TABLE blobs ALTER data SET STATISTICS 0",
+        "CREATE TABLE unerased (id BIGINT GENERATED ALWAYS AS IDENTITY, part TEXT NOT NULL)",
         "ALTER TABLE uploads ALTER outline SET STATISTICS 0",
         "ALTER TABLE upload_blobs ALTER data SET STATISTICS 0",
-        "ALTER TABLE events ALTER body TYPE TEXT, ALTER body SET STATISTICS 0",
+        # Naming a column's type again drops the samples that it has.
         """ALTER TABLE runs ALTER summary TYPE TEXT, ALTER summary SET STATISTICS 0,
            ALTER decision TYPE TEXT, ALTER indexed_digest TYPE TEXT""",
         "DROP TABLE IF EXISTS drafts",  # made again on opening, with no samples
@@ -161,6 +182,7 @@ class PostgresJournal(Journal):
 
     def erase(self) -> None:
         with self._errors(), self._connect() as connection:
+            owed = dict(connection.execute("SELECT id, part FROM unerased").fetchall())
             (mark,) = connection.execute("SELECT pg_current_xact_id()::text").fetchall()[0]
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while connection.execute(_STILL_VISIBLE, (mark,)).fetchone():
@@ -168,16 +190,17 @@ class PostgresJournal(Journal):
                     raise StorageError("A long transaction in Postgres, such as a backup, can still read it.")
                 time.sleep(0.05)
             connection.execute(f"SET statement_timeout = 0; SET lock_timeout = '{_PATIENCE_SECONDS}s'")
-            for table in _WITH_TEXT:
+            for table in (*_ERASED_WHOLE, *set(owed.values())):
                 file = f"SELECT pg_relation_filenode('{table}')"
                 before = connection.execute(file).fetchone()
                 # A plain VACUUM frees a row's space and leaves its bytes.
                 connection.execute(f"VACUUM FULL {table}")
                 if connection.execute(file).fetchone() == before:
                     raise StorageError(f"Postgres lets only the owner of the table {table} rewrite it.")
+            connection.execute("DELETE FROM unerased WHERE id = ANY(%s)", (list(owed),))
 
-    def deleted(self, execute: Execute) -> None:
-        """Nothing is owed: every `erase` also removes what an earlier one could not."""
+    def owe_erasure(self, execute: Execute, rows: str, values: Sequence[Any] = ()) -> None:
+        execute(f"INSERT INTO unerased (part) SELECT DISTINCT tableoid::regclass::text FROM {rows}", values)
 
     def _session(self) -> Connection:
         """The connection that has the holds. If it was cut, a new one that has taken them again."""

@@ -25,11 +25,14 @@ RUN_ID_CHARS = 12
 _ALL = 2**31
 
 
-def _format_2(journal: "Journal", execute: Execute) -> None:
-    from decision_council.engine.journal import format_1  # needed once in a journal's life
-
+def _own_tables(journal: "Journal", execute: Execute) -> None:
     for statement in journal.FORMAT_2:
         execute(statement)
+
+
+def _rewrite_format_1(journal: "Journal", execute: Execute) -> None:
+    from decision_council.engine.journal import format_1  # needed once in a journal's life
+
     format_1.upgrade(journal, execute)
 
 
@@ -58,10 +61,6 @@ MIGRATIONS: list[list[str | Callable[["Journal", Execute], None]]] = [
         "ALTER TABLE runs ADD search_id BIGINT",
         "CREATE INDEX runs_by_decision ON runs (decision, listed, owner, created)",
         "CREATE INDEX runs_by_search_id ON runs (search_id, decision)",
-        "CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BYTEA NOT NULL)",
-        """CREATE TABLE run_blobs (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
-           digest TEXT NOT NULL REFERENCES blobs, PRIMARY KEY (run, digest))""",
-        "CREATE INDEX run_blobs_by_digest ON run_blobs (digest)",
         """CREATE TABLE memories (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, source TEXT NOT NULL,
            PRIMARY KEY (run, source))""",
         "CREATE INDEX memories_by_source ON memories (source)",
@@ -69,7 +68,11 @@ MIGRATIONS: list[list[str | Callable[["Journal", Execute], None]]] = [
            run TEXT REFERENCES runs ON DELETE CASCADE, outline TEXT NOT NULL)""",
         """CREATE TABLE upload_blobs (handle TEXT NOT NULL REFERENCES uploads ON DELETE CASCADE,
            digest TEXT NOT NULL, data BYTEA NOT NULL, PRIMARY KEY (handle, digest))""",
-        _format_2,
+        _own_tables,
+        """CREATE TABLE run_blobs (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+           digest TEXT NOT NULL REFERENCES blobs, PRIMARY KEY (run, digest))""",
+        "CREATE INDEX run_blobs_by_digest ON run_blobs (digest)",
+        _rewrite_format_1,
     ],
 ]
 
@@ -130,7 +133,7 @@ class Journal(ABC):
     """Append-only events, keyed by run and sequence so that racing writers cannot both append."""
 
     FORMAT_2: ClassVar[tuple[str, ...]]
-    """What this database needs of its own, above all the table `search (rowid, words)`."""
+    """What this database needs of its own, above all `blobs (digest, data)` and `search (rowid, words)`."""
     ADD_WORDS: ClassVar[str]
     MATCH: ClassVar[str]
     """A condition on `search`, with a mark for what `any_of` gives."""
@@ -155,6 +158,10 @@ class Journal(ABC):
     @abstractmethod
     def lock(self, execute: Execute, name: str) -> None:
         """Makes other writers that take the same name wait until this transaction ends."""
+
+    @abstractmethod
+    def owe_erasure(self, execute: Execute, rows: str, values: Sequence[Any] = ()) -> None:
+        """Notes that `rows`, a table and a WHERE clause, are about to be deleted or overwritten."""
 
     @abstractmethod
     def erase(self) -> None:
@@ -248,6 +255,8 @@ class Journal(ABC):
         with self.transaction(write=True) as execute:
             if not self._append(execute, summary, at, events):
                 return False
+            if rewritten:
+                self.owe_erasure(execute, "events WHERE run = ?", (summary.run,))
             for seq, event in (rewritten or {}).items():
                 values = (event.model_dump_json(), summary.run, seq)
                 execute("UPDATE events SET body = ? WHERE run = ? AND seq = ?", values)
@@ -407,14 +416,13 @@ class Journal(ABC):
         with self.transaction(write=True) as execute:
             self.lock(execute, "deletion")
             for run in runs:
+                self.owe_erasure(execute, "events WHERE run = ?", (run,))
+                self.owe_erasure(execute, "search WHERE rowid = ?", (number_for(run),))
                 execute("DELETE FROM runs WHERE run = ?", (run,))
                 execute("DELETE FROM search WHERE rowid = ?", (number_for(run),))
             for run in runs:
                 if late := execute("SELECT run FROM runs WHERE parent = ?", (run,)).fetchone():
                     raise Conflict(f"Run {run} has a follow-up, {late[0]}. Nothing was deleted.")
-            execute("DELETE FROM blobs WHERE digest NOT IN (SELECT digest FROM run_blobs)")
-            self.deleted(execute)
-
-    @abstractmethod
-    def deleted(self, execute: Execute) -> None:
-        """Called as a deletion's transaction ends."""
+            unused = "blobs WHERE digest NOT IN (SELECT digest FROM run_blobs)"
+            self.owe_erasure(execute, unused)
+            execute(f"DELETE FROM {unused}")

@@ -13,7 +13,10 @@ from decision_council.errors import Conflict, StorageError
 
 
 class SqliteJournal(Journal):
-    FORMAT_2 = ("CREATE VIRTUAL TABLE search USING fts5(words, tokenize = 'ascii')",)
+    FORMAT_2 = (
+        "CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BYTEA NOT NULL)",
+        "CREATE VIRTUAL TABLE search USING fts5(words, tokenize = 'ascii')",
+    )
     ADD_WORDS = "INSERT INTO search (rowid, words) VALUES (?, ?)"
     MATCH = "search MATCH ?"
     BEST_FIRST = "rank"
@@ -69,14 +72,14 @@ class SqliteJournal(Journal):
     def any_of(self, terms: Sequence[str]) -> str:
         return " OR ".join(f'"{term}"*' for term in terms)
 
-    def deleted(self, execute: Execute) -> None:
-        # The index only marks a word as deleted, until it is merged.
-        execute("INSERT INTO search (search) VALUES ('optimize')")
+    def owe_erasure(self, execute: Execute, rows: str, values: Sequence[object] = ()) -> None:
         # If this process ends before it has erased them, the next to open the journal does.
         execute("PRAGMA user_version = 1")
 
     def erase(self) -> None:
         with self._turn, self._errors():
+            # The index only marks a word as deleted, until it is merged.
+            self._db.execute("INSERT INTO search (search) VALUES ('optimize')")
             # `secure_delete` misses the copies that rows leave when they move between pages.
             self._db.execute("VACUUM")
             if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:

@@ -51,6 +51,11 @@ def _likeness(asked: set[str], verdict: Summary) -> float:
     return best
 
 
+def _plain(text: str) -> str:
+    """One line that nothing needs to escape, so that every copy in a packet or file can be found and removed."""
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
 def _memory(engine: Engine, cards: Sequence[Summary], verdict: Summary) -> Attachment:
     closed, day = engine.record(verdict.run).closed, verdict.created.astimezone().date()
     parts = [
@@ -63,9 +68,8 @@ def _memory(engine: Engine, cards: Sequence[Summary], verdict: Summary) -> Attac
     if reported := outcome(cards):
         parts.append(f"The asker then chose: {reported.chose}.")
         parts.append(_WENT.get(reported.went or "", "The result is not known yet."))
-    # One line of plain characters, so that every copy in a packet or file is exact, and can be removed.
-    text = "".join(letter if letter.isprintable() else " " for letter in " ".join(parts))
-    return Attachment(name=f"Past decision {verdict.run}", text=" ".join(text.split()))
+    name = _plain(re.sub(r'["\\]', "", verdict.title))
+    return Attachment(name=f"{name[:100]} · run {verdict.run}", text=_plain(" ".join(parts)))
 
 
 def remember(engine: Engine, spec: Spec) -> Spec:
