@@ -51,7 +51,7 @@ def group(cards: Sequence[Summary]) -> str | None:
     return f"{followed.confidence}-{reported.went}"
 
 
-def _interval(held: int, count: int) -> tuple[float, float]:
+def wilson(held: int, count: int) -> tuple[float, float]:
     middle, spread = held + _Z**2 / 2, _Z * sqrt(held * (count - held) / count + _Z**2 / 4)
     low, high = ((middle + side) / (count + _Z**2) for side in (-spread, spread))
     return round(max(0.0, low), 3), round(min(1.0, high), 3)
@@ -66,7 +66,7 @@ def _score(level: Level, went: Counter[str]) -> Score:
         mixed=went["mixed"],
         badly=went["badly"],
         rate=round(went["well"] / count, 3) if count else None,
-        interval=_interval(went["well"], count) if count else None,
+        interval=wilson(went["well"], count) if count else None,
         enough=count >= ENOUGH,
     )
 
