@@ -142,7 +142,8 @@ def _ollama() -> Selection:
         raise InputError(f"No Ollama answers at {address}. Start it with `ollama serve`, or set OLLAMA_HOST.")
     if not models:
         raise InputError(f"Ollama at {address} has no model yet. Fetch one, as with `ollama pull qwen3:8b`.")
-    return Selection([f"ollama:{_pick('Which model? The largest is first.', models)}"])
+    model = _pick("Which model? The largest is first.", models) if len(models) > 1 else models[0]
+    return Selection([f"ollama:{model}"])
 
 
 def _server() -> Selection:
@@ -189,7 +190,7 @@ def _settle(selection: Selection) -> dict[str, object]:
         notice(f"{variable} is set, and outranks what is stored. Unset it.")
     usual = onboarding.usual_cost(ready)
     if usual.cost is None:
-        price = "costs whatever your server charges, if anything"
+        price = "has no listed price"
     else:
         price = f"costs about {dollars(usual.cost)}" if usual.cost else "is free"
     notice(f"Ready. A council on a short question makes {usual.calls} calls, and {price}.")
