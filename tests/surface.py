@@ -1,6 +1,8 @@
-"""What users' programs depend on, and the command reference. Run this module to write both down."""
+"""What users' programs depend on, and the command reference. Run it to write the reference; --pin for a release."""
 
 import asyncio
+import re
+import sys
 import tempfile
 from pathlib import Path
 from typing import get_args
@@ -88,10 +90,23 @@ def surface():
     return set(lines)
 
 
+def documented(lines, root=ROOT):
+    """Those whose every name stands in the code of a user's page. Commands and flags all do, in the reference."""
+    pages = [root / "README.md", *(page for page in root.glob("docs/*.md") if page.name != "architecture.md")]
+    text = "\n".join(page.read_text("utf-8") for page in pages if page.name != "cli.md")
+    shown = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.S))))
+    return {
+        line
+        for line in lines
+        if line.startswith("council") or set(re.findall(r"\w+", line.partition(" ")[2])) <= shown
+    }
+
+
 def pinned():
     return set(PINNED.read_text().splitlines())
 
 
 if __name__ == "__main__":
     REFERENCE.write_text(reference(), encoding="utf-8")
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | surface())))
+    if "--pin" in sys.argv:
+        PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | documented(surface()))))

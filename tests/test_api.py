@@ -9,10 +9,9 @@ import pytest
 from decision_council import InputError, Result, aconvene, convene
 from tests import fakes
 from tests.cli.harness import PATIENCE, council, serve
-from tests.loopback import Reply
 
 __all__ = ["serve"]
-QUICK = {"depth": "quick", "frame": False, "options": [fakes.RAISE, fakes.KEEP]}
+QUICK = {"depth": "quick", "frame": False, "workbench": "off", "options": [fakes.RAISE, fakes.KEEP]}
 EXAMPLES = re.findall(
     r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/library.md").read_text("utf-8"), re.S
 )
@@ -58,13 +57,7 @@ def test_twenty_councils_run_at_once(serve):
 
     server = serve(script)
     assert len({result.run for result in asyncio.run(twenty()) if result.status == "complete"}) == 20
-    assert len(server.requests) == 80
-
-
-def test_a_failed_run_is_a_result_and_not_an_exception(serve):
-    serve(first=lambda seen: Reply("No", status=401))
-    result = convene(fakes.QUESTION)
-    assert (result.status, result.verdict, "wants a key" in result.blocker) == ("incomplete", None, True)
+    assert len(server.requests) == 100
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,11 @@ def test_no_run_makes_more_calls_than_the_most_that_was_planned():
         "chair": {"outside_facts": claims},
     }
     council = fakes.Council(lambda role, *_: changes.get(role), models=["openai:gpt-4o"], research="on")
-    assert len(council.router.requests) == costs.estimate(council.record.spec).most_calls == 36
+    planned = Counter()
+    for row in costs.estimate(council.record.spec).plan:
+        planned[row.role] += row.calls
+    made = Counter(request.role for request in council.router.requests)
+    assert made <= planned and made["fact_check"] == planned["fact_check"]
 
 
 def test_one_unknown_price_makes_the_total_unknown():

@@ -2,12 +2,13 @@ import json
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from decision_council.errors import InputError
 from decision_council.inputs import paths
 from tests.agents.host import council, data, start, work
 
-QUICK = ("--depth", "quick", "--no-frame", "--files")
+QUICK = ("--depth", "quick", "--no-frame", "--workbench", "off", "--files")
 
 
 def test_workers_need_only_their_files_and_nothing_is_left(workspace):
@@ -62,7 +63,7 @@ def test_a_half_written_reply_is_no_attempt():
 
 
 def test_each_refusal_reaches_its_worker_and_holds_up_no_other():
-    wrong, broken, good = start(*QUICK)["calls"]
+    wrong, broken, good, straight = start(*QUICK)["calls"]
     reply = work(wrong["packet"])
     reply.write_text(json.dumps(json.loads(reply.read_text()) | {"argument": " "}))
     Path(broken["reply"]).write_text('{"argument": "They said "no" twice"}')
@@ -71,7 +72,7 @@ def test_each_refusal_reaches_its_worker_and_holds_up_no_other():
     assert step["accepted"] == [good["id"]]
     assert "`argument` is blank" in Path(wrong["packet"]).read_text()
     assert "line 1 column" in step["refused"][broken["id"]]
-    work(wrong["packet"]), work(broken["packet"])
+    work(wrong["packet"]), work(broken["packet"]), work(straight["packet"])
     assert [call["role"] for call in data("collect", "last")["calls"]] == ["chair"]
 
 
@@ -87,3 +88,16 @@ def test_models_are_declared_call_by_call_and_a_late_reply_is_recovered():
         ["one", "two", "two"],
         [],
     )
+
+
+@pytest.mark.parametrize("flags", [(), ("--files",)])
+def test_a_worker_gets_a_picture_as_a_file_that_goes_with_its_call(workspace, flags):
+    Image.new("RGB", (80, 80), "red").save(workspace / "chart.png")
+    (call,) = start("--context", "chart.png", *flags)["calls"]
+    (picture,) = call["pictures"]
+    with Image.open(picture["path"]) as shown:
+        assert (picture["name"], shown.size) == ("chart.png", (80, 80))
+    (filed,) = data("next", "last", "--files")["calls"]
+    assert picture["path"] in Path(filed["packet"]).read_text()
+    work(filed["packet"])
+    assert (data("collect", "last")["calls"][0]["role"], Path(picture["path"]).exists()) == ("frame", False)

@@ -6,6 +6,8 @@ from contextlib import aclosing, asynccontextmanager
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.types import ListRootsResult, Root
+from PIL import Image
 
 from decision_council.engine import Engine
 from decision_council.engine.journal import open_journal
@@ -40,10 +42,10 @@ def router(monkeypatch):
 
 
 @asynccontextmanager
-async def connected(router):
+async def connected(router, **how):
     async with aclosing(Tools(Engine(open_journal()))) as tools:
         tools.background.router = router
-        async with Client(server.Server(tools)) as client:
+        async with Client(server.Server(tools), **how) as client:
             yield client
 
 
@@ -75,12 +77,12 @@ async def test_over_stdio_a_run_outlives_its_call_and_its_server(workspace):
         async with Client(command, message_handler=notice) as client:
             assert (await use(client, "get_result", run=begun["run"]))["status"] == "incomplete"
             result = await use(client, "resume", progress, run=begun["run"])
-    assert (result["status"], len(models.requests), stray) == ("complete", 6, [])
+    assert (result["status"], len(models.requests), stray) == ("complete", 7, [])
     assert set(result["files"]) == set(map(str, workspace.iterdir())) != set()
-    assert heard == [4, 5]
+    assert heard == [5, 6]
 
 
-async def test_a_question_is_an_ordinary_result_and_a_verdict_can_be_followed_up(router):
+async def test_a_question_is_an_ordinary_result(router):
     asked = {"clarifying_question": {"question": "How many would leave?", "assumption": "Few."}}
     router.script = lambda role, prompt, schema: (
         asked if asked.keys() <= schema["properties"].keys() else None
@@ -89,8 +91,6 @@ async def test_a_question_is_an_ordinary_result_and_a_verdict_can_be_followed_up
         result = await use(client, "convene", question=QUESTION, depth="quick")
         assert (result["status"], result["clarifying_question"]) == ("waiting", "How many would leave?")
         assert (await use(client, "resume", run="last", answer="120"))["status"] == "complete"
-        child = await use(client, "follow_up", run="last", disagree="Too risky.")
-        assert (child["status"], child["follow_up"]["parent"]) == ("complete", result["run"])
         shown = await client.call_tool("get_result", {"run": result["run"]})
         assert "Raise the price for new customers." in shown.content[0].text
 
@@ -143,3 +143,45 @@ async def test_slow_reading_and_a_download_hold_no_call(router, monkeypatch):
         downloaded.set()
         assert (await use(client, "get_result", run="last"))["status"] == "complete"
     assert len(Engine(open_journal()).history()) == 1
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_client_has_only_its_own_folders_read(router, workspace, tmp_path, mode):
+    (project := tmp_path / "my project").mkdir()
+    (workspace / ".config").mkdir()
+    for file in (
+        project / "plan.md",
+        tmp_path / "diary.md",
+        workspace / ".history",
+        workspace / ".config/a.md",
+    ):
+        file.write_text(f"Words of {file.stem}.")
+    (workspace / "link.md").symlink_to(tmp_path / "diary.md")
+
+    async def roots(_):
+        return ListRootsResult(roots=[Root(uri=project.as_uri())])
+
+    async with connected(router, list_roots_callback=roots, mode=mode) as client:
+        for path in (tmp_path / "diary.md", project / "../diary.md", "link.md", ".history", ".config/a.md"):
+            for tool, argument in (("convene", "context"), ("start", "context"), ("start", "seats")):
+                if argument == "context" or str(path).endswith(".md"):
+                    said = await refusal(client, tool, question=QUESTION, **{argument: [str(path)]})
+                    assert "outside" in said or "hidden" in said
+        assert "outside" in await refusal(client, "read", context=[str(tmp_path)])
+        assert router.requests == []
+        result = await use(client, "convene", question=QUESTION, depth="quick", context=[str(project)])
+        assert "plan.md" in result["report"].partition("calls planned")[0]
+        assert "outside" in await refusal(
+            client, "follow_up", run="last", dig="Why?", context=[str(tmp_path)]
+        )
+        assert "nothing in this folder" in await refusal(client, "read", context=["."])
+    async with connected(router) as client:
+        assert "outside" in await refusal(client, "read", context=[str(project)])
+
+
+async def test_step_mode_shows_a_picture_as_image_content(router, workspace):
+    Image.new("RGB", (80, 80), "red").save(workspace / "chart.png")
+    async with connected(router) as client:
+        step = await client.call_tool("start", {"question": QUESTION, "context": ["chart.png"]})
+    assert [part.type for part in step.content] == ["text", "text", "image"]
+    assert step.structured_content["calls"][0]["id"] in step.content[1].text

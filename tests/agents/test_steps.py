@@ -10,13 +10,13 @@ from decision_council.protocol.lenses import STANDARD
 from tests.agents.host import council, data, play, reply_to, start
 from tests.fakes import QUESTION, Council, lens_of
 
-QUICK = ("--depth", "quick", "--no-frame", "--option", "Raise", "--option", "Keep")
+QUICK = ("--depth", "quick", "--no-frame", "--workbench", "off", "--option", "Raise", "--option", "Keep")
 
 
 def test_an_agent_takes_a_council_to_its_verdict(workspace):
     end = play(start("--save", "verdict"))
     result = data("show", end["run"])
-    assert (end["status"], result["usage"]["calls"], result["usage"]["cost"]) == ("complete", 12, None)
+    assert (end["status"], result["usage"]["calls"], result["usage"]["cost"]) == ("complete", 13, None)
     assert "Raise the price for new customers." in end["report"]
     assert {(a["capture"], a["isolation"], a["model"]) for a in result["answers"]} == {
         ("copied", "unverified", None)
@@ -41,7 +41,9 @@ def test_one_context_is_simulated_whatever_it_declares():
 
 
 def test_nothing_handed_out_tells_who_wrote_what():
-    first_seats = {lens_of(start("--no-frame")["calls"][0]["prompt"]) for _ in range(12)}
+    first_seats = {
+        lens_of(start("--no-frame", "--workbench", "off")["calls"][0]["prompt"]) for _ in range(12)
+    }
     assert len(first_seats) > 1
     reviews = json.dumps(play(start(), until="review")).lower()
     assert not [seat for seat in STANDARD if seat in reviews or seat.replace("_", " ") in reviews]
@@ -160,8 +162,8 @@ def test_separate_processes_submit_at_once_and_import_no_provider(tmp_path):
     imports = [
         {line.split("|")[-1].strip() for line in each.communicate()[1].splitlines()} for each in racing
     ]
-    assert [each.returncode for each in racing] == [0] * 6
-    assert data("show", step["run"])["usage"]["calls"] == 3
+    assert [each.returncode for each in racing] == [0] * 7
+    assert data("show", step["run"])["usage"]["calls"] == 4
     assert [call["role"] for call in data("next", step["run"])["calls"]] == ["chair"]
     heavy = {"pydantic_ai", "openai", "anthropic", "google.genai", "xllamacpp", "httpx2", "mcp", "numpy"}
     assert all("decision_council.engine" in found and not found & heavy for found in imports)

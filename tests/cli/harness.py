@@ -19,8 +19,8 @@ from tests import fakes
 from tests.loopback import Loopback
 
 PATIENCE = 90  # seconds; reached only when a test is failing
-PAIR = ("--no-frame", "--option", fakes.RAISE, "--option", fakes.KEEP)
-QUICK = ("--depth", "quick", *PAIR)  # three answers and the chair
+PAIR = ("--no-frame", "--workbench", "off", "--option", fakes.RAISE, "--option", fakes.KEEP)
+QUICK = ("--depth", "quick", *PAIR)  # three answers, the straight answer and the chair
 PRICED = ("--model", "openai:gpt-4o-mini")
 
 

@@ -14,7 +14,7 @@ def test_standard_output_holds_the_result_alone(serve):
     serve()
     ran = ask(*QUICK)
     assert ran.out == council("show", "last").out
-    assert all(words in ran.err for words in ("Using m", "4 calls planned", "Chair: done"))
+    assert all(words in ran.err for words in ("Using m", "calls planned", "Chair: done"))
     assert ask(*QUICK, "--quiet").err == ""
 
 
@@ -71,16 +71,16 @@ def test_a_run_stops_at_the_limit_and_resumes_under_a_higher_one(serve):
     usual = fakes.respond()
     server = serve(first=lambda seen: Reply(usual(seen).text, usage=(1000, 100_000)))
     ran = ask(*QUICK, *PRICED, "--max-cost", 0.1, "--json")
-    assert (ran.code, len(server.requests), "--max-cost" in ran.json["blocker"]) == (4, 3, True)
-    assert (council("resume", "last").code, len(server.requests)) == (4, 3)
-    assert (council("resume", "last", "--max-cost", 1).code, len(server.requests)) == (0, 4)
+    assert (ran.code, len(server.requests), "--max-cost" in ran.json["blocker"]) == (4, 4, True)
+    assert (council("resume", "last").code, len(server.requests)) == (4, 4)
+    assert (council("resume", "last", "--max-cost", 1).code, len(server.requests)) == (0, 5)
 
 
 def test_a_dear_stand_in_cannot_pass_the_limit(serve):
     server = serve(first=lambda seen: seen.model == "gpt-4o-mini" and Reply("Retired", status=404))
     everyone = ",".join(lens.id for lens in built_in())
     flags = (*QUICK, *PRICED, "--chair", "openai:gpt-4o", "--seat", everyone)
-    limit = ask(*flags, "--dry-run", "--json").json["cost"] * 1.01
+    limit = ask(*flags, "--dry-run", "--json").json["needs"] * 1.01
     ran = ask(*flags, "--max-cost", limit, "--json")
     assert ran.json["usage"]["cost"] <= limit
     assert ran.json["verdict"] and any(seen.model == "gpt-4o" for seen in calls(server, "answer"))
@@ -168,5 +168,5 @@ def test_a_verdict_is_shown_even_if_its_file_can_no_longer_be_written(serve, wor
 def test_a_deep_run_keeps_one_private_transcript(serve, workspace):
     server = serve()
     (file,) = ask("--depth", "deep", "--json").json["files"]
-    assert (len(server.requests), "council-transcript" in file, list(workspace.iterdir())) == (25, True, [])
+    assert (len(server.requests), "council-transcript" in file, list(workspace.iterdir())) == (26, True, [])
     assert council("resume", "last", "--json").json["files"] == [file]

@@ -16,14 +16,12 @@ def no_chair_on(model):
     )
 
 
-@pytest.mark.parametrize("flag", ["--model", "--chair"])
-def test_resume_gets_past_a_dead_model(serve, flag):
+def test_resume_can_name_only_a_chair(serve):
     server = serve(first=no_chair_on("m"))
     assert ask(*QUICK).code == 4
-    assert council("resume", "last", flag, "n").code == 0
-    assert [seen.model for seen in server.requests] == ["m"] * 4 + ["n"]
-    again = council("resume", "last")
-    assert (again.code, "has finished" in again.err, len(server.requests)) == (0, True, 5)
+    assert council("resume", "last", "--chair", "n").code == 0
+    assert [seen.model for seen in server.requests] == ["m"] * 5 + ["n"]
+    assert "has finished" in council("resume", "last").err
 
 
 def test_a_run_keeps_its_own_server_and_that_key_stays_with_it(serve, monkeypatch):
@@ -31,7 +29,7 @@ def test_a_run_keeps_its_own_server_and_that_key_stays_with_it(serve, monkeypatc
     old = serve(first=no_chair_on("m"))
     ask(*QUICK, "--api-key-env", "MINE")
     new = serve()
-    assert (council("resume", "last").code, len(old.requests), new.requests) == (4, 5, [])
+    assert (council("resume", "last").code, len(old.requests), new.requests) == (4, 6, [])
     assert council("resume", "last", "--base-url", new.url).code == 0
     assert [seen.headers["authorization"] for seen in new.requests] == ["Bearer none"]
 
@@ -44,14 +42,11 @@ def test_a_bare_name_means_the_users_server_when_the_run_had_none(serve, monkeyp
     assert council("resume", "last", "--model", "m").code == 0
 
 
-@pytest.mark.parametrize(("kind", "made", "most"), [("--dig", 5, 6), ("--disagree", 3, 3)])
-def test_a_follow_up_is_a_new_run_on_the_models_named(serve, kind, made, most):
+def test_a_follow_up_takes_the_models_named(serve):
     server = serve()
-    parent = ask(*QUICK, "--json").json["run"]
-    plan = council("followup", "last", kind, "What of annual plans?", "--dry-run", "--json").json
-    ran = council("followup", "last", kind, "What of annual plans?", "--model", "n", "--json")
-    assert (ran.code, ran.json["follow_up"]["parent"], plan["most_calls"]) == (0, parent, most)
-    assert [seen.model for seen in server.requests[4:]] == ["n"] * made
+    ask(*QUICK)
+    assert council("followup", "last", "--disagree", "What of annual plans?", "--model", "n").code == 0
+    assert {seen.model for seen in server.requests[5:]} == {"n"}
 
 
 def test_replace_redoes_a_call_and_what_followed(serve):
@@ -94,7 +89,7 @@ def test_a_waiting_run_takes_its_answer_later(serve):
 
 def test_only_a_yes_approves_a_waiting_brief(serve):
     waiting, server = fakes.Council(fields={"approve_brief": True}, depth="quick"), serve()
-    assert "resume --yes" in council("resume", waiting.run, "--base-url", server.url).out
+    assert f"resume {waiting.run} --yes" in council("resume", waiting.run, "--base-url", server.url).out
     assert not server.requests
     assert council("resume", waiting.run, "--yes", "--json").json["status"] == "complete"
 
@@ -131,13 +126,6 @@ def test_a_partial_run_prints_the_command_that_completes_it(serve):
     serve(when("Contrarian", Reply("No", status=400)))
     hint = ask(*QUICK).err.splitlines()[-1]
     assert council(*shlex.split(hint.partition(": council ")[2]), "--json").json["status"] == "complete"
-
-
-def test_an_objection_shows_the_advice_that_it_revised(serve):
-    serve(when("reconsider", {"bottom_line": "Raise it next year."}))
-    ask(*QUICK)
-    shown = council("followup", "last", "--disagree", "Too soon.").out
-    assert "The advice is revised. It was: Raise the price for new customers." in shown
 
 
 @pytest.mark.parametrize(

@@ -48,9 +48,9 @@ def test_a_run_has_one_driver_and_survives_its_death(chairing):
     assert council("list", "--json").json[0]["status"] == "incomplete"
     shown = council("show", "last", "--json").json
     assert (shown["status"], shown["verdict"], len(shown["reviews"])) == ("incomplete", None, 5)
-    assert len(server.requests) == 12
+    assert len(server.requests) == 13
     ran = council("resume", "last", "--json")
-    assert (ran.code, ran.json["status"], len(server.requests)) == (0, "complete", 13)
+    assert (ran.code, ran.json["status"], len(server.requests)) == (0, "complete", 14)
 
 
 @posix
@@ -60,19 +60,19 @@ def test_ctrl_c_says_how_to_carry_on(chairing):
     ran = ended(process)
     assert (ran.code, ran.out, "Traceback" in ran.err) == (130, "", False)
     assert f"council resume {record().run}" in ran.err
-    assert (council("resume", "last").code, len(server.requests)) == (0, 13)
+    assert (council("resume", "last").code, len(server.requests)) == (0, 14)
 
 
 @posix
 def test_a_full_disk_is_named_and_the_run_resumes(serve):
     server = serve()
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000))"
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (450_000, 450_000))"
     ran = ended(spawn("ask", fakes.QUESTION, before=limit))
     assert (ran.code, ran.out, "Traceback" in ran.err) == (4, "", False)
     assert all(words in ran.err for words in ("journal", "disk", "council resume"))
     kept, sent = len(record().attempts), len(server.requests)
-    assert 0 < kept < 12
-    assert (council("resume", "last").code, len(server.requests) - sent) == (0, 12 - kept)
+    assert 0 < kept < 13
+    assert (council("resume", "last").code, len(server.requests) - sent) == (0, 13 - kept)
 
 
 def test_help_and_history_import_no_provider(serve):

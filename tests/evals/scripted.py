@@ -40,7 +40,8 @@ def always_right(role, prompt, right, wrong):
 
 def run(pick, size=1, variants=("neutral",), arms=("majority",), router=None, **settings):
     chosen = Settings(
-        **{"models": ["fake"], "base_url": "http://127.0.0.1:9/v1", "depth": "quick"} | settings
+        **{"models": ["fake"], "base_url": "http://127.0.0.1:9/v1", "depth": "quick", "workbench": "off"}
+        | settings
     )
     design = designs.build(chosen, size=size, variants=variants, arms=arms)
     router = router or FakeRouter(choosing(pick))

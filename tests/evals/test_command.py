@@ -48,7 +48,7 @@ def test_a_bad_key_stops_it_and_the_message_stays_text(workspace):
 
 def test_a_dry_run_sends_and_writes_nothing(server, workspace):
     plan = json.loads(command(server, "--dry-run", "--json", "--items", "10", "--variant", "swapped").stdout)
-    assert {row["arm"]: row["calls"] for row in plan["plan"]}["council"] == 10 * 2 * 5
+    assert {row["arm"]: row["calls"] for row in plan["plan"]}["council"] == 10 * 2 * 6
     assert (server.requests, list(workspace.iterdir())) == ([], [])
 
 

@@ -18,7 +18,9 @@ def test_a_method_against_itself_is_level():
 
 
 def test_a_planted_gain_is_found():
-    found, _, _ = run(lambda role, prompt, right, wrong: right if role == "chair" else wrong, size=10)
+    found, _, _ = run(
+        lambda role, prompt, right, wrong: right if role in ("chair", "mend") else wrong, size=10
+    )
     assert (found.finding, found.primary.mean) == ("better", 1)
     assert (found.overrides.helped, found.overrides.hurt) == (10, 0)
 
@@ -46,9 +48,15 @@ def test_a_model_that_takes_the_first_option_is_exposed():
 
 def test_tokens_are_matched_and_shared_work_is_paid_once_but_counted_in_each_arm():
     _, arms, router = run(always_right, arms=())
-    calls = {"plain": 1, "briefed": 2, "all-lenses": 1, "majority": 5, "vote": 4, "council": 5}
+    calls = {"plain": 1, "briefed": 2, "all-lenses": 1, "majority": 6, "vote": 4, "council": 6}
     assert {name: arm.tokens / 110 for name, arm in arms.items()} == calls
-    assert (len(router.prompts("frame")), len(router.requests)) == (1, 12)
+    assert (len(router.prompts("frame")), len(router.requests)) == (1, 14)
+
+
+def test_scripts_count_towards_the_arm_that_wrote_them():
+    _, arms, _ = run(always_right, arms=(), workbench="on")
+    calls = {"plain": 2, "briefed": 3, "all-lenses": 2, "majority": 12, "vote": 7, "council": 11}
+    assert {name: arm.calls for name, arm in arms.items()} == calls
 
 
 def test_a_long_first_sample_does_not_shortchange_the_majority():
@@ -59,7 +67,7 @@ def test_a_long_first_sample_does_not_shortchange_the_majority():
             return Response(reply.text, Usage(input_tokens=100, output_tokens=120)) if first else reply
 
     _, arms, _ = run(None, router=Uneven(choosing(always_right)), depth="standard", moderator="off")
-    assert arms["majority"].tokens == arms["council"].tokens == 12 * 110
+    assert arms["majority"].tokens == arms["council"].tokens == 13 * 110
 
 
 def test_a_tie_is_no_answer():
@@ -81,7 +89,7 @@ def test_an_unusable_reply_is_wrong_and_gets_no_second_chance(role):
     assert (again, router.requests) == (found, [])
 
 
-@pytest.mark.parametrize("failing", [7, 9, 12])
+@pytest.mark.parametrize("failing", [9, 11, 14])
 def test_an_outage_is_never_scored_and_is_made_good_later(failing):
     calls = count(1)
 
@@ -92,8 +100,8 @@ def test_an_outage_is_never_scored_and_is_made_good_later(failing):
     assert (found.finished, len(found.trials)) == (1, 3)
     assert "No credit." in found.stopped
     found, arms, router = run(always_right, size=2)
-    assert (found.stopped, arms["majority"].calls, arms["council"].calls) == (None, 5, 5)
-    assert len(router.requests) == 18 - (failing + 4)
+    assert (found.stopped, arms["majority"].calls, arms["council"].calls) == (None, 6, 6)
+    assert len(router.requests) == 22 - (failing + 4)
 
 
 def test_one_seat_lost_to_the_provider_is_an_outage_too():
@@ -106,16 +114,16 @@ def test_one_seat_lost_to_the_provider_is_an_outage_too():
 
 def test_the_cap_covers_the_whole_evaluation(monkeypatch):
     monkeypatch.setattr("decision_council.runner.budget.price", lambda *_: 0.01)
-    found, _, router = run(always_right, size=3, max_cost=0.145)
-    assert (found.finished, len(router.requests)) == (1, 14)
+    found, _, router = run(always_right, size=3, max_cost=0.165)
+    assert (found.finished, len(router.requests)) == (1, 16)
     assert "--max-cost" in found.stopped
-    found, _, router = run(always_right, size=3, max_cost=0.305)
-    assert (found.finished, len(router.requests)) == (3, 16)
+    found, _, router = run(always_right, size=3, max_cost=0.365)
+    assert (found.finished, len(router.requests)) == (3, 20)
 
 
 def test_the_clock_stops_it_and_only_whole_items_are_reported(monkeypatch):
     router = FakeRouter(choosing(always_right))
-    monkeypatch.setattr(driver, "monotonic", lambda: float("inf") if len(router.requests) >= 15 else 0)
+    monkeypatch.setattr(driver, "monotonic", lambda: float("inf") if len(router.requests) >= 17 else 0)
     found, _, _ = run(None, size=3, router=router)
-    assert (found.finished, len(router.requests)) == (1, 15)
+    assert (found.finished, len(router.requests)) == (1, 17)
     assert "covers the 1 of 3 items that finished every arm. The time" in report.markdown(found)

@@ -85,10 +85,11 @@ def test_what_if_and_update(front, router):
     assert (tried["choice"], tried["flips"], tried["figures"][0]["value"]) == (KEEP, True, 29_400)
     with pytest.raises(Refused, match="subscribers, churn"):
         front.whatif(run, weather=1)
-    router.script = lambda role, *_: {"choice": KEEP} if role == "reconsider" else None
+    router.script = lambda role, *_: {"choice": KEEP} if role in ("reconsider", "mend") else None
     updated = front.follow_up(run, "update", "Half of a test group left.", churn=0.5)
     assert (updated["verdict"]["choice"], updated["model"]["winner"]) == (KEEP, KEEP)
-    assert (updated["audit"]["findings"], len(router.prompts("answer"))) == ([], 3)
+    assert (updated["model"]["inputs"][1]["origin"], len(router.prompts("answer"))) == ("given", 3)
+    assert [each for each in updated["audit"]["findings"] if "churn" in each["message"]] == []
     assert front.export(updated["run"], "xlsx").startswith(b"PK")
 
 

@@ -12,11 +12,12 @@ from decision_council.protocol.base import OTHER, Frozen
 from decision_council.protocol.planner import inherit
 from decision_council.protocol.record import Record, Task
 from decision_council.protocol.replies import Solo
-from decision_council.protocol.rounds import FRAMING
+from decision_council.protocol.rounds import FRAMING, WORK
 from decision_council.runner import budget
 from decision_council.service import costs
 
 _FRAMING = [each.name for each in FRAMING]
+_ADVISING = [*(each.name for each in WORK), "answer"]
 
 
 class Spent(Frozen):
@@ -70,6 +71,15 @@ def plurality(choices: Iterable[str]) -> str | None:
     return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None
 
 
+def _by_a_seat(task: Task) -> bool:
+    return task.call.seat is not None
+
+
+def _answers(tasks: list[Task]) -> int:
+    """Lone answers, not counting the calls in which they wrote scripts."""
+    return sum(task.call.role == "solo" for task in tasks)
+
+
 def _lone(tasks: list[Task]) -> tuple[str | None, list[Task]]:
     said = (task.reply(Solo).choice for task in tasks if task.call.role == "solo" and task.accepted)
     return plurality(said), tasks
@@ -89,12 +99,15 @@ async def _trials(design: Design, driver: Driver, item: Item, variant: str) -> l
     framing = council.tasks(*_FRAMING)
     found = {
         "council": (_ruling(council), council.tasks()),
-        "vote": (plurality(panel.first_votes(council).values()), [*framing, *council.tasks("answer")]),
+        "vote": (
+            plurality(panel.first_votes(council).values()),
+            [*framing, *filter(_by_a_seat, council.tasks(*_ADVISING))],
+        ),
     }
     if "briefed" in design.arms:
         # A brief that could not be written fails this arm as it failed the council.
-        briefed = (await run("briefed", framed=council)).tasks("solo") if "answer" in council.rounds else []
-        found["briefed"] = _lone([*framing, *briefed])
+        briefed = (await run("briefed", framed=council)).tasks() if "answer" in council.rounds else framing
+        found["briefed"] = _lone(briefed)
     if "all-lenses" in design.arms:
         found["all-lenses"] = _lone((await run("all-lenses")).tasks())
     if {"plain", "majority"} & set(design.arms):
@@ -103,7 +116,7 @@ async def _trials(design: Design, driver: Driver, item: Item, variant: str) -> l
         samples, budget = found["plain"][1], spent(council.tasks()).tokens
         # Topped up, since the first sample may be far longer than those that follow.
         while (more := _shortfall(samples, budget)) > 0:
-            part = f", samples {len(samples) + 1} to {len(samples) + more}"
+            part = f", samples {_answers(samples) + 1} to {_answers(samples) + more}"
             samples = [*samples, *(await run("majority", more, part)).tasks()]
         found["majority"] = _lone(samples)
     return [
@@ -120,8 +133,8 @@ async def _trials(design: Design, driver: Driver, item: Item, variant: str) -> l
 
 
 def _shortfall(samples: list[Task], budget: int) -> int:
-    each = max(spent(samples).tokens, 1) / len(samples)
-    return min(round(budget / each), MAX_SAMPLES) - len(samples)
+    each = max(spent(samples).tokens, 1) / _answers(samples)
+    return min(round(budget / each), MAX_SAMPLES) - _answers(samples)
 
 
 async def evaluate(design: Design, driver: Driver, announce_from: int = 0) -> Outcome:

@@ -103,6 +103,7 @@ def claim(design: Design, folder: Path) -> None:
         "variants": list(design.variants),
         "arms": list(design.arms),
         "depth": base.depth,
+        "workbench": None if base.workbench == "auto" else base.workbench,
         "effort": base.setup.effort,
         "council settings": _digest(
             base.model_dump(include={"lenses", "seats", "reviewers", "letters", "moderator", "quorum"})
