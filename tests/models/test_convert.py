@@ -114,6 +114,26 @@ def test_a_large_model_gets_four_bits_but_for_its_vocabulary(folder, monkeypatch
     assert (kinds["blk.0.ffn_up.weight"], kinds["token_embd.weight"]) == ("Q4_0", "Q8_0")
 
 
+def test_smollm3_keeps_its_architecture_and_its_way_of_splitting_text(folder):
+    tiny_llama(folder, model_type="smollm3")
+    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+
+    def split_by(pattern):
+        stages = [{"type": "Split", "pattern": {"Regex": pattern}}, {"type": "ByteLevel"}]
+        (folder / "tokenizer.json").write_text(
+            json.dumps(tokenizer | {"pre_tokenizer": {"pretokenizers": stages}})
+        )
+        return gguf.GGUFReader(store.locate(prepare(f"local:{folder}", print))).fields
+
+    fields = split_by(r"\p{L}+|\p{N}{1,3}|\s+")
+    assert [fields[key].contents() for key in ("general.architecture", "tokenizer.ggml.pre")] == [
+        "smollm3",
+        "llama-bpe",
+    ]
+    with pytest.raises(InputError, match="tokenizer"):
+        split_by(r"\p{L}+|\p{N}|\s+")
+
+
 def test_shards_are_joined(folder):
     weights = tiny_llama(folder)
     (folder / "model.safetensors").unlink()

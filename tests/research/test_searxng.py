@@ -39,6 +39,14 @@ def test_results_as_text(site, ending):
     assert asked(site.requests[0]) == {"q": ["g price & format=csv fr"], "format": ["json"]}
 
 
+def test_a_search_never_goes_through_a_proxy(site, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", site.url)
+    monkeypatch.setenv("ALL_PROXY", site.url.replace("http", "socks"))
+    site.serve("/search", results(HIT))
+    assert "Up 4%" in run(site.url, "prices")
+    assert site.requests[0].path.startswith("/search")  # a proxy is sent the whole address
+
+
 def test_queries_go_together_and_the_text_is_bounded(site):
     together = threading.Barrier(searxng.MAX_QUERIES, timeout=10)
 

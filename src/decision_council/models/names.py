@@ -106,7 +106,7 @@ def resolve(name: str, base_url: str | None) -> str:
         prefixes = ", ".join(f"{prefix}:" for prefix in _PREFIXES)
         raise InputError(
             f"The model {name!r} has no known provider. Start it with one of {prefixes} "
-            "or give the --base-url of the server that has it."
+            "or set base_url to the address of the server that has it."
         )
     if provider == "openrouter" and "/" not in model:
         raise InputError(f"{name!r} lacks the model's maker. Write it as openrouter:maker/name.")

@@ -60,6 +60,13 @@ def _explained(repo: str, file: str) -> Iterator[None]:
         yield
     except errors.HFValidationError as error:
         raise InputError(f"{repo} is not a valid repository name. Check its spelling.") from error
+    except ValueError as error:
+        if "proxy" not in str(error):
+            raise
+        raise Unreachable(
+            f"Cannot download {repo}: the proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY must start with "
+            "http://, https:// or socks5://."
+        ) from None
     except errors.HfHubHTTPError as error:
         status = error.response.status_code
         if status == 429 or status >= 500:
