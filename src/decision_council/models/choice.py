@@ -34,7 +34,8 @@ def amend(setup: Setup, flags: Mapping[str, Any]) -> Setup:
     amended = layered(setup.model_dump(), given)
     if not amended["models"]:
         raise InputError(
-            "An outside agent performed this run, so it has no models of its own. Name one with --model, or choose one on the page."
+            "An outside agent performed this run, so it has no models of its own. "
+            "Name one with --model, or choose one on the page."
         )
     named = Setup.model_validate(amended).every_model
     if not amended["base_url"] and any(names.split(name)[0] is None for name in named):
