@@ -1,7 +1,9 @@
 from datetime import date
+from io import BytesIO
 from string import Formatter
 
 import pytest
+from openpyxl import load_workbook
 
 from decision_council import reports
 from decision_council.protocol import language
@@ -61,7 +63,8 @@ def test_a_german_run_has_german_gaps_caveats_passes_numbers_and_dates():
 
 @pytest.mark.parametrize("tag", TRANSLATED)
 def test_a_workbooks_sheet_names_are_allowed_in_every_language(tag):
-    assert reports.render("xlsx", None, finished(language=tag)).startswith(b"PK")
+    names = load_workbook(BytesIO(reports.render("xlsx", None, finished(language=tag)))).sheetnames
+    assert len(names) == 6 and "Inputs" not in names and max(map(len, names)) <= 31
 
 
 @pytest.mark.parametrize(("tag", "direction"), [("pt-BR", "ltr"), ("ar", "rtl"), ("zz", "ltr")])

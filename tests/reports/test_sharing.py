@@ -27,6 +27,9 @@ PLANTED = {
         "drew_on": ["MARKER"],
         "brief": BRIEF | {"facts": [{"fact": "MARKER", "source": "earlier"}], "constraints": ["MARKER"]},
     },
+    "deleted past decision": {
+        "brief": BRIEF | {"facts": [{"fact": "MARKER", "source": "Hire? · run ba9876543210"}]}
+    },
     "withheld file": {"left_out": [{"name": "MARKER.csv", "reason": "it holds passwords"}]},
 }
 

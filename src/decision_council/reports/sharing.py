@@ -1,10 +1,13 @@
 """Takes out of a result what its owner would not forward. Reports are drawn from what is left."""
 
+import re
 from typing import Any
 
 from decision_council.engine.result import Result
 from decision_council.protocol.replies import Brief
 from decision_council.reports.words import language, stop
+
+_RUN_ID = re.compile(r"\b[0-9a-f]{12}\b")
 
 
 def _brief(result: Result) -> Brief | None:
@@ -15,7 +18,9 @@ def _brief(result: Result) -> Brief | None:
     # The framer may have carried a past decision into any of the brief's lists.
     if result.drew_on:
         return Brief(decision=decision, options=brief.options)
-    return brief.model_copy(update={"decision": decision})
+    # A past decision that has since been deleted or withheld is known only by the facts that cite its run.
+    facts = [fact for fact in brief.facts if not _RUN_ID.search(fact.source)]
+    return brief.model_copy(update={"decision": decision, "facts": facts})
 
 
 def _gap(result: Result, gap: str) -> str:
