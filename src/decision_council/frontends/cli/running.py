@@ -70,6 +70,7 @@ def disclose(proposal: Proposal, quiet: bool) -> None:
 
 def approved(proposal: Proposal, manner: Manner) -> Proposal:
     if not proposal.spends:
+        disclose(proposal, manner.quiet)
         return proposal
     setup = proposal.spec.setup
     choice.check_keys(setup)
