@@ -18,6 +18,7 @@ from decision_council.inputs import paths
 from decision_council.protocol.base import Attachment, Picture
 from decision_council.service import decisions, followups, saving
 from tests.journal.living import ask, follow, question
+from tests.journal.test_contract import at_once
 
 # Unlike one another from the first letter, because the index keeps only where a word departs from the last.
 MARKERS = {
@@ -117,6 +118,12 @@ def test_a_run_whose_follow_up_is_under_way_stays_whole(engine):
     with open_journal().hold(second), pytest.raises(Conflict, match="under way"):
         engine.delete(first, with_followups=True)
     assert engine.result(first).superseded_by == second
+
+
+def test_deletions_at_once_are_all_erased(journal):
+    runs = [ask(Engine(journal), f"{MARKERS['question']} {number}") for number in range(4)]
+    done = at_once(lambda own, number: decisions.delete(Engine(own), runs[number]), len(runs))
+    assert ([each.not_erased for each in done], on_disk(Engine(journal))) == ([None] * 4, set())
 
 
 def test_an_erasure_cut_short_is_finished_when_the_journal_is_next_opened():

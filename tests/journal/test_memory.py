@@ -37,12 +37,35 @@ def test_it_is_the_current_verdict_with_what_was_chosen_and_never_a_note(engine)
     assert [entry.run for entry in decisions.decision(engine, first).drawn_on_by] == [later]
 
 
+PAST = {
+    "price": "Should we raise Pro from $29 to $49? We have 1200 subscribers.",
+    "lease": "Should we renew the Leeds office lease for another five years?",
+    "hire": "Do we hire a second designer now, or wait until June?",
+    "billing": "Should we rewrite our billing system or move to Paddle?",
+    "heizung": "Sollen wir die alte Gasheizung durch eine Wärmepumpe ersetzen?",
+    "factory": "我们应该把工厂搬到越南吗?",
+}
+ASKED = {
+    "Should we add an annual plan for Pro at $490?": ["price"],
+    "Do we sublet half of the office in Leeds?": ["lease"],
+    "The designer we hired wants to go part time. Do we agree?": ["hire"],
+    "Our accountant says that tax filings take three days each quarter, support is drowning in tickets about failed "
+    "cards, two engineers want to leave, and the board meets on Friday. We moved billing to Paddle in spring. Do we "
+    "bring invoicing back in house, employ a bookkeeper, or ask for a discount on fees?": ["billing"],
+    "Lohnt sich eine Solaranlage für die Wärmepumpe?": ["heizung"],
+    "越南的工厂要不要扩建?": ["factory"],
+    "Should I move to Lisbon for another five years, or wait?": [],
+    "Should we raise a seed round now?": [],
+    "Sollen wir die Kinder durch eine Tagesmutter betreuen lassen?": [],
+    "我们应该涨价吗?": [],
+}
+
+
 def test_only_related_decisions_are_recalled_and_three_at_most(engine):
-    pricing = [ask(engine) for _ in range(4)]
-    lease = ask(engine, "Should we renew the Leeds office lease for another five years?")
-    assert recalled(question(engine, RELATED)) == pricing[:0:-1]
-    assert recalled(question(engine, "Do we sublet half of the office in Leeds?")) == [lease]
-    assert recalled(question(engine, "Should we hire another designer for the next five months?")) == []
+    names = {ask(engine, text, {"bottom_line": "Yes."}): name for name, text in PAST.items()}
+    assert {text: [names[run] for run in recalled(question(engine, text))] for text in ASKED} == ASKED
+    pricing = [ask(engine, PAST["price"], {"bottom_line": "Yes."}) for _ in range(3)]
+    assert recalled(question(engine, RELATED)) == pricing[::-1]
 
 
 def test_nothing_crosses_to_another_owner_workspace_or_vendor(engine):

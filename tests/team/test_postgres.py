@@ -87,6 +87,7 @@ def test_a_local_journal_is_imported_once(engine, tmp_path):
     assert json.loads(council("import", "--owner", "Ann", "--json")) == {
         "imported": both,
         "already_there": [],
+        "damaged": [],
     }
     assert json.loads(council("import", "--json")) == {"imported": [], "already_there": both}
     assert engine.result(local.run) == local.result

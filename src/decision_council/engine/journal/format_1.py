@@ -13,7 +13,8 @@ from typing import Any
 
 from decision_council.engine.cards import summarise
 from decision_council.engine.journal.calculations import as_model
-from decision_council.engine.journal.sql import Execute, Journal, unreadable
+from decision_council.engine.journal.schema import Execute
+from decision_council.engine.journal.sql import Journal, unreadable
 from decision_council.errors import InputError
 from decision_council.models.traits import with_traits
 from decision_council.protocol.events import load_event

@@ -11,7 +11,8 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from decision_council.engine.journal.sql import Execute, Journal, number_for
+from decision_council.engine.journal.schema import Execute
+from decision_council.engine.journal.sql import Journal, number_for
 from decision_council.engine.journal.summary import Summary
 from decision_council.errors import Conflict, InputError, StorageError
 
@@ -38,9 +39,13 @@ _TEAM_TABLES = (
 _PARTS = 16
 _ERASED_WHOLE = ("drafts", "runs", "uploads", "upload_blobs")
 _PATIENCE_SECONDS = 10
-# Whether a transaction that began before the one given may still read rows that were deleted since.
-_STILL_VISIBLE = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
-    AND backend_type = 'client backend' AND greatest(age(backend_xmin), age(backend_xid)) >= age(%s::xid8::xid)"""
+# Whether a session or replica has a view from before the given transaction, for which deleted rows are kept.
+# Autovacuum, which has no user, keeps none.
+_STILL_VISIBLE = """SELECT 1 FROM (
+        SELECT greatest(age(backend_xmin), age(backend_xid)) FROM pg_stat_activity
+        WHERE usesysid IS NOT NULL AND (datname = current_database() OR datname IS NULL)
+        UNION ALL SELECT age(xmin) FROM pg_replication_slots
+    ) AS views (age) WHERE age >= age(%s::xid8::xid)"""
 
 
 def _parameters(url: str) -> dict[str, Any]:
@@ -89,6 +94,7 @@ class PostgresJournal(Journal):
         "INSERT INTO events SELECT * FROM unsplit_events",
         "DROP TABLE unsplit_events",
         *_in_parts("blobs", "digest TEXT PRIMARY KEY, data BYTEA NOT NULL", key="digest", private="data"),
+        "ALTER TABLE blobs ALTER data SET STORAGE EXTERNAL",  # Parquet and pictures are compressed already
         *_in_parts(
             "search", "rowid BIGINT PRIMARY KEY, words TSVECTOR NOT NULL", key="rowid", private="words"
         ),
@@ -174,8 +180,9 @@ class PostgresJournal(Journal):
                     connection.rollback()
                 self._idle.append(connection)
 
-    def lock(self, execute: Execute, name: str) -> None:
-        execute("SELECT pg_advisory_xact_lock(?)", (_lock_id(name),))
+    def lock(self, execute: Execute, name: str, *, shared: bool = False) -> None:
+        function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+        execute(f"SELECT {function}(?)", (_lock_id(name),))
 
     def any_of(self, terms: Sequence[str]) -> str:
         return " | ".join(f"'{term}':*" for term in terms)
@@ -187,7 +194,9 @@ class PostgresJournal(Journal):
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while connection.execute(_STILL_VISIBLE, (mark,)).fetchone():
                 if time.monotonic() > deadline:
-                    raise StorageError("A long transaction in Postgres, such as a backup, can still read it.")
+                    raise StorageError(
+                        "A replica or a long transaction, such as a backup, can still read it."
+                    )
                 time.sleep(0.05)
             connection.execute(f"SET statement_timeout = 0; SET lock_timeout = '{_PATIENCE_SECONDS}s'")
             for table in (*_ERASED_WHOLE, *set(owed.values())):

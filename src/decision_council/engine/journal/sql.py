@@ -1,7 +1,7 @@
-"""The journal's tables and queries, in SQL that SQLite and Postgres both speak."""
+"""The journal's queries, in SQL that SQLite and Postgres both speak."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import date, datetime
 from hashlib import sha256
@@ -10,71 +10,18 @@ from typing import Any, ClassVar
 from pydantic import ValidationError
 
 from decision_council.engine.journal import search as fulltext
+from decision_council.engine.journal.schema import MIGRATIONS, Execute
 from decision_council.engine.journal.summary import Summary
 from decision_council.errors import Conflict, Damaged, NotFound, StorageError
 from decision_council.protocol.base import Picture, Table
 from decision_council.protocol.events import Event, Started, load_event
 from decision_council.protocol.spec import Spec
 
-Execute = Callable[..., Any]
-"""Takes SQL with `?` marks and a tuple of values, and returns a cursor."""
 Filter = tuple[str, Any]
 """A condition with one mark, and its value. With None for a value it is left out."""
 
 RUN_ID_CHARS = 12
 _ALL = 2**31
-
-
-def _own_tables(journal: "Journal", execute: Execute) -> None:
-    for statement in journal.FORMAT_2:
-        execute(statement)
-
-
-def _rewrite_format_1(journal: "Journal", execute: Execute) -> None:
-    from decision_council.engine.journal import format_1  # needed once in a journal's life
-
-    format_1.upgrade(journal, execute)
-
-
-# One entry a format version. Append to upgrade; never change an entry that has been released.
-MIGRATIONS: list[list[str | Callable[["Journal", Execute], None]]] = [
-    [
-        """CREATE TABLE runs (run TEXT PRIMARY KEY, created TEXT NOT NULL, owner TEXT NOT NULL,
-           request_key TEXT, parent TEXT, listed INTEGER NOT NULL, status TEXT NOT NULL,
-           length INTEGER NOT NULL, summary TEXT NOT NULL, ruling TEXT NOT NULL, question TEXT NOT NULL,
-           UNIQUE (owner, request_key))""",
-        "CREATE INDEX runs_by_age ON runs (created)",
-        """CREATE TABLE events (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
-           seq INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, seq))""",
-        "CREATE INDEX runs_by_status ON runs (status)",
-        "CREATE INDEX runs_by_parent ON runs (parent)",
-        """CREATE TABLE tokens (digest TEXT PRIMARY KEY, owner TEXT NOT NULL, issued TEXT NOT NULL,
-           revoked TEXT)""",
-    ],
-    [
-        # Renamed and not dropped, which SQLite can do only from 3.35.
-        "ALTER TABLE runs RENAME COLUMN question TO decision",
-        "ALTER TABLE runs RENAME COLUMN ruling TO indexed_digest",
-        "UPDATE runs SET decision = run, indexed_digest = ''",
-        "ALTER TABLE runs ADD workspace TEXT NOT NULL DEFAULT ''",
-        "ALTER TABLE runs ADD first_due TEXT",
-        "ALTER TABLE runs ADD search_id BIGINT",
-        "CREATE INDEX runs_by_decision ON runs (decision, listed, owner, created)",
-        "CREATE INDEX runs_by_search_id ON runs (search_id, decision)",
-        """CREATE TABLE memories (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, source TEXT NOT NULL,
-           PRIMARY KEY (run, source))""",
-        "CREATE INDEX memories_by_source ON memories (source)",
-        """CREATE TABLE uploads (handle TEXT PRIMARY KEY, owner TEXT NOT NULL, expires TEXT NOT NULL,
-           run TEXT REFERENCES runs ON DELETE CASCADE, outline TEXT NOT NULL)""",
-        """CREATE TABLE upload_blobs (handle TEXT NOT NULL REFERENCES uploads ON DELETE CASCADE,
-           digest TEXT NOT NULL, data BYTEA NOT NULL, PRIMARY KEY (handle, digest))""",
-        _own_tables,
-        """CREATE TABLE run_blobs (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
-           digest TEXT NOT NULL REFERENCES blobs, PRIMARY KEY (run, digest))""",
-        "CREATE INDEX run_blobs_by_digest ON run_blobs (digest)",
-        _rewrite_format_1,
-    ],
-]
 
 
 def storable(text: str) -> str:
@@ -156,8 +103,8 @@ class Journal(ABC):
     def held(self, run: str) -> bool: ...
 
     @abstractmethod
-    def lock(self, execute: Execute, name: str) -> None:
-        """Makes other writers that take the same name wait until this transaction ends."""
+    def lock(self, execute: Execute, name: str, *, shared: bool = False) -> None:
+        """Until this transaction ends, writers that take the same name wait, unless both share it."""
 
     @abstractmethod
     def owe_erasure(self, execute: Execute, rows: str, values: Sequence[Any] = ()) -> None:
@@ -212,7 +159,7 @@ class Journal(ABC):
             self._append(execute, summary, 0, events)
             needed = [] if source else [*filter(None, [summary.parent]), *summary.drew_on]
             if needed or blobs_of(spec):
-                self.lock(execute, "deletion")
+                self.lock(execute, "deletion", shared=True)
             for other in needed:
                 if not execute("SELECT 1 FROM runs WHERE run = ?", (other,)).fetchone():
                     raise Conflict(f"Run {other}, which this one would build on, has just been deleted.")
@@ -227,7 +174,7 @@ class Journal(ABC):
             data = source.blob(blob.digest) if source else blob.data
             if not data:
                 raise NotFound(f"The data of {blob.name} has been deleted. Attach its file again.")
-            execute("INSERT INTO blobs VALUES (?, ?)", (blob.digest, data))
+            execute("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (blob.digest, data))
         execute("INSERT INTO run_blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (run, blob.digest))
 
     def _rows(self, query: str, values: Sequence[Any]) -> list[Any]:

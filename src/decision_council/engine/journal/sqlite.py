@@ -2,14 +2,18 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from decision_council.engine.journal.sql import Execute, Journal
+from decision_council.engine.journal.schema import Execute
+from decision_council.engine.journal.sql import Journal
 from decision_council.errors import Conflict, StorageError
+
+_PATIENCE_SECONDS = 10
 
 
 class SqliteJournal(Journal):
@@ -66,7 +70,7 @@ class SqliteJournal(Journal):
             self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield self._db.execute
 
-    def lock(self, execute: Execute, name: str) -> None:
+    def lock(self, execute: Execute, name: str, *, shared: bool = False) -> None:
         """SQLite has one writer at a time."""
 
     def any_of(self, terms: Sequence[str]) -> str:
@@ -82,8 +86,12 @@ class SqliteJournal(Journal):
             self._db.execute("INSERT INTO search (search) VALUES ('optimize')")
             # `secure_delete` misses the copies that rows leave when they move between pages.
             self._db.execute("VACUUM")
-            if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise StorageError(f"Another program is reading {self.path}.")
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            # It waits for readers, but gives up at once while another process checkpoints.
+            while self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise StorageError(f"Another program is reading {self.path}.")
+                time.sleep(0.05)
             self._db.execute("PRAGMA user_version = 0")
 
     def _file_lock(self, name: str) -> BaseFileLock:

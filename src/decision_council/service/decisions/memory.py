@@ -30,7 +30,8 @@ aber auch das dem den der des die ein eine einem einen einer fur haben ich ist j
 soll sollen sollte sollten und unser unsere unseren vom von was wie wir zum zur auf aus bei
 avec dans devons devrais devrions dois elle est faut les mon nos notre nous par pas plus pour que qui sur une
 como con debemos deberia deberiamos debo del las los mas nuestra nuestro para por una com devemos devo nao nossa
-nosso uma che dobbiamo dovremmo dovrei non nostra nostro het moeten niet ons onze van voor wij zijn een"""
+nosso uma che dobbiamo dovremmo dovrei non nostra nostro het moeten niet ons onze van voor wij zijn een
+durch lassen sich 我们 们应 应该 是否 要不 不要 还是 可以"""
 
 
 def _topics(text: str) -> set[str]:
@@ -42,13 +43,20 @@ def _topics(text: str) -> set[str]:
     return {re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word) for word in telling if not word.isdigit()}
 
 
-def _likeness(asked: set[str], verdict: Summary) -> float:
-    """The cosine of the two sets of words: with its title alone or with its question too, whichever is more."""
-    best = 0.0
-    for past in (_topics(verdict.title), _topics(f"{verdict.title} {verdict.question}")):
-        if (shared := len(asked & past)) >= _LEAST_SHARED:
-            best = max(best, shared / sqrt(len(asked) * len(past)))
-    return best
+def _names(text: str) -> set[str]:
+    """Topics that have a capital inside a sentence, as products and places do."""
+    return _topics(" ".join(word for word in re.findall(r"(?<=[\w,] )\w+", text) if word[0].isupper()))
+
+
+def _likeness(question: str, verdict: Summary) -> float:
+    """The share of words in common with its title, or with all that is known of it. A name counts twice."""
+    asked, known = _topics(question), f"{verdict.title} {verdict.question} {verdict.bottom_line}"
+    names, title, every = _names(question) & _names(known), _topics(verdict.title), _topics(known)
+    in_title, in_all = (len(asked & past) + len(names & past) for past in (title, every))
+    if in_all < _LEAST_SHARED:
+        return 0
+    # A long question that holds much of a title is about it, whatever else it says.
+    return max(in_all / sqrt(len(asked) * len(every)), in_title / (2 * len(title) or 1))
 
 
 def _plain(text: str) -> str:
@@ -74,8 +82,8 @@ def _memory(engine: Engine, cards: Sequence[Summary], verdict: Summary) -> Attac
 
 def remember(engine: Engine, spec: Spec) -> Spec:
     """The spec, with the current verdicts of up to three related decisions of its owner and workspace."""
-    asked = _topics(" ".join([spec.question[:1000], *spec.options]))
-    if not spec.frame or spec.setup.small or len(asked) < _LEAST_SHARED:
+    question = "\n".join([spec.question[:1000], *spec.options])
+    if not spec.frame or spec.setup.small or not (asked := _topics(question)):
         return spec
     related: dict[str, tuple[float, list[Summary], Summary]] = {}
     for run in engine.journal.resembling(sorted(asked), spec.owner, spec.workspace, _CANDIDATES):
@@ -83,7 +91,7 @@ def remember(engine: Engine, spec: Spec) -> Spec:
             cards = engine.journal.decision(run)
             verdict = current(cards)
             if verdict and verdict.status != "simulated" and may_be_sent(verdict, spec.setup):
-                related[verdict.run] = (_likeness(asked, verdict), cards, verdict)
+                related[verdict.run] = (_likeness(question, verdict), cards, verdict)
     memories: list[Attachment] = []
     for likeness, cards, verdict in sorted(
         related.values(), key=lambda each: (each[0], each[2].created), reverse=True
