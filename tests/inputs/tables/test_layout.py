@@ -21,6 +21,8 @@ from tests.inputs.tables.support import as_csv, names, query, rows, table
         ("A,1214|B,3407|C,566|Kokku,5187", 3, 5187),
         ("A,1214|B,3407|Kokku,4621|C,566|D,71|E,908|Kokku,1545|Kõik,6166", 5, 6166),
         ("A,1|B,2|,3|C,4|D,5|,9|,12", 4, 12),
+        ("East,4621|A,1214|B,3407|West,1545|C,566|D,71|E,908|Grand Total,6166", 5, 6166),
+        ("A,5|Grand Total,5", 1, 5),
         ("A,100|B,200|C,300", 3, 600),
         ("A,10|B,20|C,30|D,60", 4, 120),
         ("A,1214.25|B,3407.5|C,4621.75|D,17|E,90", 5, 9350.5),
@@ -63,7 +65,8 @@ def test_a_total_that_does_not_add_up_is_named():
     ("top", "header"),
     [
         ("plan,jan,feb,mar\nPro,tbd,tbd,tbd", "plan,jan,feb,mar"),
-        ("plan,jan,feb,mar\n,EUR,EUR,kg", "plan,jan EUR,feb EUR,mar kg"),
+        ("plan,jan,feb,mar\n,EUR,EUR,kg", "plan,jan,feb,mar"),
+        ("Report,for,the,the\nQ1\nplan,jan,feb,mar", "plan,jan,feb,mar"),
         (",sales,,costs\nplan,new,old,all", "plan,new,old,all"),
         ("plan,2024,2025,2026", "plan,2024,2025,2026"),
         ("plan,2024-01-01,2024-02-01,2024-03-01", "plan,2024-01-01,2024-02-01,2024-03-01"),
@@ -89,8 +92,12 @@ def test_a_sheet_may_hold_several_tables(text):
     assert rows(read, 1) == [("Rent", 5), ("Van", 7), ("Tax", 1)]
 
 
+def test_a_row_of_units():
+    assert '"jan" BIGINT (in EUR), "feb" BIGINT (in kg)' in table("plan,jan,feb\n,EUR,kg\na,1,2\nb,5,7").text
+
+
 def test_spacing_parts_no_table():
-    read = table("id,cost,,item,units\n1,5,,a,2\n2,6,,b,3\n\n3,7,,c,4\n4,9,,d,8")
+    read = table("id,cost,,item,units\n1,5,,a,2\n2,6,,b,3\n\n3,7,,c,4\n4,9,,d,8\nTotal,,,,17")
     assert [(stored.rows, len(stored.columns)) for stored in read.tables] == [(4, 4)]
 
 

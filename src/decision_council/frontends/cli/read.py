@@ -19,10 +19,11 @@ commands = typer.Typer()
 def read(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders.")],
     sql: Annotated[str | None, typer.Option(metavar="QUERY", help="Run one query on their tables.")] = None,
+    no_stand_ins: o.NoStandIns = False,
     as_json: o.Json = False,
 ) -> None:
     """Show what models would be told of each file, or query its tables. No model is called."""
-    attachments, left_out = reading.read(files, settings.load())
+    attachments, left_out = reading.read(files, settings.load(stand_ins=False if no_stand_ins else None))
     for item in left_out:
         output.notice(f"Left out {item.name}: {item.reason}")
     if sql is not None:

@@ -6,8 +6,8 @@ Cells that differ only in their digits are read alike, so a million amounts need
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from decision_council.inputs.tables.sheet import STORED
 
@@ -29,7 +29,8 @@ ALIKE = bytes.maketrans(b"23456789", b"11111111")  # zero stays, since a leading
 LONGEST = 60
 
 
-class Form(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Form:
     """How to read the cells of one shape."""
 
     marks: str
@@ -42,11 +43,22 @@ class Form(NamedTuple):
     end: int
     stored: bool
 
-    def plain(self, cell: str, mark: str) -> str:
-        digits = cell[self.start : self.end]
-        if self.stored or digits.isdigit():
-            return self.sign + digits
-        return self.sign + digits.translate(TO_POINT[mark])
+
+def plain(cells: Sequence[str], read: Sequence[Form | None], mark: str) -> list[str]:
+    """Each cell as a bare number with a decimal point, or empty if it is no number with that mark."""
+    numbers = [
+        form.sign + cell[form.start : form.end] if form and mark in form.marks else ""
+        for cell, form in zip(cells, read, strict=True)
+    ]
+    if mark == ",":
+        pairs = zip(numbers, read, strict=True)
+        numbers = [number.replace(".", ",") if form and form.stored else number for number, form in pairs]
+    return "\n".join(numbers).translate(TO_POINT[mark]).split("\n") if numbers else []
+
+
+def shapes(cells: Sequence[str]) -> list[str]:
+    """Cells that differ only in their digits have the same shape."""
+    return "\n".join(cells).encode().translate(ALIKE).decode().split("\n") if cells else []
 
 
 def forms(cells: Sequence[str]) -> tuple[list[str], list[Form | None]]:
@@ -59,8 +71,9 @@ def forms(cells: Sequence[str]) -> tuple[list[str], list[Form | None]]:
         joined = re.sub("[¹²³⁰-⁹①-⑳]", "^", joined)
         joined = unicodedata.normalize("NFKC", joined).replace("−", "-").replace("–", "-").replace("’", "'")
         cells = joined.split("\n")
-    shapes = joined.encode().translate(ALIKE).decode().split("\n")
-    return list(cells), [_form(shape) if len(shape) < LONGEST else None for shape in shapes]
+    found = shapes(cells)
+    known = {shape: _form(shape) if len(shape) < LONGEST else None for shape in set(found)}
+    return list(cells), list(map(known.__getitem__, found))
 
 
 @lru_cache(maxsize=100_000)

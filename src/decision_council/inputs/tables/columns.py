@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from decision_council.inputs.tables import dates
-from decision_council.inputs.tables.amounts import CURRENCY, Form, forms, shown_marks
+from decision_council.inputs.tables.amounts import CURRENCY, Form, forms, plain, shown_marks
 from decision_council.inputs.tables.sheet import STORED, Indices, Mask, short, written
 
 MISSING = {"", "-", "--", "–", "—", "?", "n/a", "n.a.", "na", "nan", "null", "none", "#n/a", "\\n"}
@@ -27,13 +27,15 @@ class Column:
     """For each row, its cell's place in `cells`."""
     type: str = "VARCHAR"
     unit: str = ""
+    mixed: bool = False
+    """Its numbers have different units."""
     values: list[str | None] = field(default_factory=list)
     """Each cell as SQL will read it, once the column is typed."""
     remarks: list[str] = field(default_factory=list)
 
     def only(self, rows: Mask) -> "Column":
         kept, places = np.unique(self.places[rows], return_inverse=True)
-        return Column(self.name, [self.cells[place] for place in kept.tolist()], places)
+        return Column(self.name, [self.cells[place] for place in kept.tolist()], places, unit=self.unit)
 
     def where(self, flags: list[bool]) -> Mask:
         """From a flag for each distinct cell, one for each row."""
@@ -74,11 +76,7 @@ def figures(column: Column) -> NDArray[np.float64]:
     """Each row's likeliest value, whatever its unit, or 0."""
     cells, read = forms(column.cells)
     mark = "," if shown_marks(read) == {","} else "."
-    values = [
-        float(form.plain(cell, mark)) if form and mark in form.marks else 0
-        for cell, form in zip(cells, read, strict=True)
-    ]
-    return np.array(values, float)[column.places]
+    return np.array([float(number or 0) for number in plain(cells, read, mark)])[column.places]
 
 
 def interpret(columns: list[Column], lines: Indices, usual_mark: str | None) -> list[Column]:
@@ -100,10 +98,10 @@ def interpret(columns: list[Column], lines: Indices, usual_mark: str | None) -> 
     shown = {mark for *_, read in numeric for mark in shown_marks(read)}
     for column, cells, read in numeric:
         _as_numbers(column, cells, read, shown, usual_mark)
-    beside = _units_by_row([entry for entry in numeric if _mixes_units(entry[0])])
+    beside = _units_by_row([entry for entry in numeric if entry[0].mixed])
     typed = []
     for column in columns:
-        if _mixes_units(column):
+        if column.mixed:
             column.type = "VARCHAR"
             column.remarks = [f"mixes units ({column.unit}), so it is left as written"]
             column.unit = ""
@@ -122,7 +120,7 @@ def _as_dates(column: Column) -> None:
         column.remarks.append(f"is left as written, because {why}")
         return
     if len(found) * 2 > sum(not is_missing(cell) for cell in column.cells):
-        column.values, column.unit = [found.get(cell) for cell in column.cells], zone
+        column.values, column.unit = [found.get(cell) for cell in column.cells], zone or column.unit
         timed = any(moment[10:].strip(" 0:.") for moment in found.values())
         column.type = "TIMESTAMP" if timed else "DATE"
         if not timed:
@@ -141,7 +139,7 @@ def _as_numbers(
         return
     if not (mark := _decimal_mark(column, cells, read, elsewhere, usual)):
         return
-    column.values = [form and form.plain(cell, mark) for cell, form in zip(cells, read, strict=True)]
+    column.values = [number or None for number in plain(cells, read, mark)]
     column.type = "DOUBLE" if re.search("[.eE]", "".join(filter(None, column.values))) else "BIGINT"
 
     units = {form.unit for form in set(read) if form}
@@ -153,7 +151,9 @@ def _as_numbers(
     if signs and units == {signs[0], ""} and len(column.places) > 100:
         units.remove("")
         column.remarks.append(f"has {signs[0]} on some rows only, and all are counted as {signs[0]}")
-    column.unit = ", ".join(unit or "none" for unit in sorted(units)[:5]) if any(units) else ""
+    if any(units):
+        column.unit = ", ".join(unit or "none" for unit in sorted(units)[:5])
+        column.mixed = len(units) > 1
 
 
 def _decimal_mark(
@@ -173,7 +173,7 @@ def _decimal_mark(
     if not any(form and form.ambiguous for form in set(read)):
         return own.pop() if own else "."
     cell, form = example(".,", ambiguous=True)
-    point, comma = form.plain(cell, "."), form.plain(cell, ",")
+    (point,), (comma,) = plain([cell], [form], "."), plain([cell], [form], ",")
     if own:
         if own == {","} and usual:
             column.remarks.append(f'is read with a decimal comma, so "{cell}" is {comma}')
@@ -188,15 +188,11 @@ def _decimal_mark(
     if elsewhere == {"."} or (elsewhere == {","} and "." in point):
         (mark,) = elsewhere
         column.remarks.append(
-            f'takes the other columns\' decimal mark, so "{cell}" is {form.plain(cell, mark)}'
+            f'takes the other columns\' decimal mark, so "{cell}" is {plain([cell], [form], mark)[0]}'
         )
         return mark
     column.remarks.append(f'is left as written, because "{cell}" could be {point} or {comma}')
     return None
-
-
-def _mixes_units(column: Column) -> bool:
-    return ", " in column.unit
 
 
 def _units_by_row(mixed: list[tuple[Column, list[str], list[Form | None]]]) -> list[Column]:
@@ -213,7 +209,7 @@ def _units_by_row(mixed: list[tuple[Column, list[str], list[Form | None]]]) -> l
             return []
         by_row = np.maximum(by_row, own)
     for column, *_ in mixed:
-        column.unit = ""
+        column.unit, column.mixed = "", False
     names = f'"{mixed[0][0].name}" to "{mixed[-1][0].name}"'
     unit = Column("unit", units, np.maximum(by_row, 0), values=[unit or None for unit in units])
     unit.remarks.append(f"was added, since the unit of {names} differs by row")

@@ -23,6 +23,7 @@ class Block:
     rows: Indices
     columns: Indices
     names: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
     above: list[int] = field(default_factory=list)
     below: list[int] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -130,12 +131,16 @@ def _apart(sheet: Sheet, rows: Indices, left: Indices, right: Indices) -> bool:
     if sheet.row(ours[0], left[:1]) == sheet.row(theirs[0], right[:1]):
         return True
     unbroken = len(theirs) >= 0.8 * ((rows >= theirs[0]) & (rows <= theirs[-1])).sum()
-    labelled = figures.get(0) != "number" and bool(_figures(sheet, ours[1:], left))
-    return bool(labelled and unbroken and not np.array_equal(ours, theirs))
+    labelled = figures.get(0) != "number" and "number" in _figures(sheet, ours[1:], left).values()
+    in_left, in_right = (
+        sheet.grid[np.ix_(rows[rows >= min(ours[0], theirs[0])], side)].any(axis=1) for side in (left, right)
+    )
+    return bool(labelled and unbroken and (in_left != in_right).any())
 
 
 def _table(sheet: Sheet, rows: Indices, columns: Indices) -> Block:
     start, end = _header_row(sheet, rows, columns), _last_row(sheet, rows, columns) + 1
+    start += _better_header(sheet, rows[start:end], columns)
     if end - start < 2:
         return Block(rows[:0], columns, above=rows.tolist())
     block = Block(rows[start:end], columns, above=rows[:start].tolist(), below=rows[end:].tolist())
@@ -165,6 +170,21 @@ def _header_row(sheet: Sheet, rows: Indices, columns: Indices) -> int:
     return 0
 
 
+def _better_header(sheet: Sheet, rows: Indices, columns: Indices) -> int:
+    """Notes and filters can fill a row too. The true header, below them, has more names."""
+    top = [sheet.row(row, columns) for row in rows[:10]]
+    figures = _figures(sheet, rows[1:], columns)
+    names = [len(set(row) - {""}) for row in top]
+    best = 0
+    for place, row in enumerate(top[1:-1], 1):
+        if not figures or any(kind(row[at]) in FIGURES for at in figures):
+            break
+        one_header = place == 1 and rows[1] == rows[0] + 1 and _continues_header(top[0], row, figures)
+        if names[place] > names[best] and all(row[at] for at in figures) and not one_header:
+            best = place
+    return best
+
+
 def _last_row(sheet: Sheet, rows: Indices, columns: Indices) -> int:
     """Lone words under the table are footnotes, if they stand apart or read like one."""
     last = end = len(rows) - 1
@@ -191,11 +211,10 @@ def _take_header(sheet: Sheet, block: Block) -> None:
         return
     block.names, block.rows = [written(cell) for cell in first], body
     if len(body) > 1 and _continues_header(first, second, _figures(sheet, body[1:], block.columns)):
-        group = ""
-        for place, (upper, lower) in enumerate(zip(first, second, strict=True)):
-            grouped = second.count(lower) > 1 and lower and first[place - 1 : place] != []
-            group = written(upper) or (group if grouped else "")
-            block.names[place] = " ".join(dict.fromkeys(filter(None, (group, written(lower)))))
+        if all(first) and len(set(first)) == len(first):
+            block.units = [written(cell) if kind(cell) != "missing" else "" for cell in second]
+        else:
+            block.names = _joined(first, second)
         block.rows = body[1:]
         block.remarks.append(f"rows {head + 1} and {body[0] + 1} are read together as the header")
     # Printed reports and joined exports repeat it.
@@ -209,6 +228,16 @@ def _take_header(sheet: Sheet, block: Block) -> None:
             block.remarks.append(
                 f"row {longer[0] + 1} has more cells than the header, so its values may be in the wrong columns"
             )
+
+
+def _joined(first: list[str], second: list[str]) -> list[str]:
+    """A group's name is written once, over the first of its columns."""
+    names, group = [], ""
+    for upper, lower in zip(first, second, strict=True):
+        in_group = bool(lower) and second.count(lower) > 1
+        group = written(upper) or (group if in_group else "")
+        names.append(" ".join(dict.fromkeys(filter(None, (group, written(lower))))))
+    return names
 
 
 def _continues_header(first: list[str], second: list[str], figures: dict[int, str]) -> bool:

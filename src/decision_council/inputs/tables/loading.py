@@ -87,8 +87,9 @@ def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment
         notes += [(sheet.name if len(sheets) > 1 else "", remark) for remark in remarks]
         if (count := sum(bool(part.columns) for part in parts)) > MOST_TABLES:
             raise TooLarge(f"at least {count} tables, over the limit of {MOST_TABLES} in one file")
+    note = _note(notes)
     if not parts:
-        raise InputError("empty: it holds no text that a reader sees")
+        raise InputError("empty: it holds no text" + (f" ({note})" if note else ""))
 
     names = iter(_names(path.stem, [part for part in parts if part.columns]))
     room, texts, tables = min(limit, WHOLE_FILE), [], []
@@ -101,7 +102,7 @@ def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment
         tables.append(_stored(next(names), part.columns))
         texts.append(_described(tables[-1], part, min(room, WHOLE)))
         room -= len(texts[-1])
-    text, note = "\n\n".join(texts), _note(notes)
+    text = "\n\n".join(texts)
     secrets.check_text(text)
     return base.Attachment(name=name, text=text, note=note, tables=tuple(tables))
 
@@ -117,6 +118,7 @@ def _workbook(data: bytes) -> list[Sheet]:
             )
         if b"\t" in data[:2000]:
             return delimited.read(data)
+        raise InputError("damaged, or not a workbook")
     return ods.read(data) if "content.xml" in workbook.archive(data).namelist() else xlsx.read(data)
 
 
@@ -173,6 +175,8 @@ def _table(sheet: Sheet, block: layout.Block, masks: StandIns | None) -> Cleaned
         Column(unused(name[:200] or f"column {place}", taken), *sheet.column(block.rows, column))
         for place, (name, column) in enumerate(zip(line(block.names), block.columns, strict=False), 1)
     ]
+    for column, unit in zip(columns, line(block.units), strict=False):
+        column.unit = unit.strip("()[]")
     if columns:
         visible = ~np.isin(block.rows, list(sheet.hidden))
         for column in columns:

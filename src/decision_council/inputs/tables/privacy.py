@@ -14,8 +14,9 @@ from pathlib import Path
 from decision_council.errors import InputError
 from decision_council.inputs import paths
 from decision_council.inputs.files.secrets import check_column
+from decision_council.inputs.tables.amounts import shapes
 from decision_council.inputs.tables.columns import Column, is_missing, kind
-from decision_council.inputs.tables.sheet import STORED, short, written
+from decision_council.inputs.tables.sheet import short, written
 
 NUMBER = r" ?(no|nr|num|number|nummer|id)"
 PERSONAL = re.compile(
@@ -34,7 +35,7 @@ EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\
 # Numbers that show by their own form what they are, in any column and within a sentence.
 SELF_EVIDENT = re.compile(
     r"(?<![\w.-])(?:(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)"
-    r"|(?P<card>[2-6]\d{3}(?:[ -]?\d{4}){3}|3[47]\d\d[ -]?\d{6}[ -]?\d{5})"
+    r"|(?P<card>\d{4}(?:[ -]?\d{4}){3}|\d{4}[ -]?\d{6}[ -]?\d{5})"
     r"|\d{3}-\d\d-\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[A-Z]{2}(?: ?\d\d){3} ?[A-D]"
     r"|(?P<phone>\+\d[\d ().-]{7,18}\d)|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}[-.])\d{3}[-.]\d{4}"
     r"|0\d{2,4}[ /]\d{3,4} ?\d{3,4}|0\d(?:[ .]\d\d){4})(?![\w-]|[.,]\d)"
@@ -84,7 +85,7 @@ class StandIns:
 
     def _evident(self, match: re.Match[str]) -> str:
         digits = re.sub(r"\D", "", match[0])
-        if (match["card"] and not _luhn(digits)) or (match["iban"] and not _is_iban(match[0])):
+        if (match["card"] and not _is_card(digits)) or (match["iban"] and not _is_iban(match[0])):
             return match[0]
         if match["phone"] and (len(digits) < 10 or re.fullmatch(r"\+\d+\.\d+", match[0])):
             return match[0]
@@ -114,12 +115,15 @@ class StandIns:
         if _is_personal(column.name, cells):
             replaced = [self._whole(cell) for cell in cells]
         else:
-            # One long order number in ten passes for a card's, and a million amounts need no search.
-            cards = _are_cards(cells)
-            replaced = [
-                cell if _is_figure(cell) and not cards else self.in_text(written(cell) if cards else cell)
-                for cell in cells
-            ]
+            found = shapes(cells)
+            suspects = {shape for shape in set(found) if _may_identify(shape)}
+            # One long order number in ten passes for a card's, so the whole column decides.
+            if not _are_cards(cells):
+                suspects = {shape for shape in suspects if not written(shape).isdigit()}
+            if not suspects:
+                return False
+            pairs = zip(cells, found, strict=True)
+            replaced = [self.in_text(written(cell)) if shape in suspects else cell for cell, shape in pairs]
         column.cells = replaced
         return replaced != cells
 
@@ -136,8 +140,8 @@ class StandIns:
         ]
 
 
-def _is_figure(cell: str) -> bool:
-    return len(cell) < 6 or cell.isdigit() or cell[0] == STORED or (len(cell) < 9 and "@" not in cell)
+def _may_identify(shape: str) -> bool:
+    return "@" in shape or bool(MANY_DIGITS.search(shape) and SELF_EVIDENT.search(shape))
 
 
 def _is_personal(name: str, cells: Sequence[str]) -> bool:
@@ -162,12 +166,13 @@ def _are_cards(cells: Sequence[str]) -> bool:
     long = [
         digits for cell in cells[:200] if (digits := written(cell)).isdecimal() and len(digits) in (15, 16)
     ]
-    return sum(map(_luhn, long)) * 2 > len(long)
+    return sum(map(_is_card, long)) * 2 > len(long)
 
 
-def _luhn(digits: str) -> bool:
+def _is_card(digits: str) -> bool:
+    """By its issuer's digit and Luhn's check."""
     doubled = (sum(divmod(int(digit) * 2, 10)) for digit in digits[-2::-2])
-    return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
+    return digits[0] in "23456" and (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
 
 
 def _is_iban(text: str) -> bool:

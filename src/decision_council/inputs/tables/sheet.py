@@ -8,7 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,13 +67,12 @@ def gather(rows: Iterable[Sequence[str]]) -> Sheet:
     """Rows of any lengths as a sheet, with no stray spaces or control characters."""
     places: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
     codes, lengths, width = array("i"), array("i"), 0
-    for row in rows:
-        codes.extend(map(places.__getitem__, row))
-        lengths.append(len(row))
-        if len(row) > width or len(lengths) % 1000 == 0:
-            width = max(width, len(row))
-            check_size(len(lengths), width)
-    check_size(len(lengths), width)
+    remaining = iter(rows)
+    while batch := list(islice(remaining, 500)):
+        lengths.extend(map(len, batch))
+        width = max(width, *map(len, batch))
+        check_size(len(lengths), width)
+        codes.extend(map(places.__getitem__, chain.from_iterable(batch)))
     grid = np.zeros((len(lengths), width), np.int32)
     grid[np.arange(width) < np.asarray(lengths)[:, None]] = codes
 

@@ -110,6 +110,9 @@ def _confirmed(table: Figures, looks: dict[int, Look], dated: Mask) -> dict[int,
     }
     spans = _spans(table, kept, chain)
     # A row equal to its neighbour is a subtotal only in a table that has others.
+    last = len(table) - 1
+    if last in spans and re.fullmatch(WORDS, looks[last].label.lower().replace(" ", "")):
+        return spans
     return spans if any(len(span) > 1 for span in spans.values()) else {}
 
 
@@ -118,8 +121,8 @@ def _spans(table: Figures, looks: dict[int, Look], chain: set[int]) -> dict[int,
     running = np.zeros(1 + table.shape[1])  # a count of rows, then each column's sum
     starts, firsts, spans, done = running[None, :], [0], {}, 0
     misses: Counter[Look] = Counter()
-    for row in sorted(looks):
-        look, own = looks[row], table[row]
+    for row in sorted({0, *looks}):
+        look, own = looks.get(row, Look()), table[row]
         if misses[look] > MOST_MISSES and row < len(table) - 1:
             continue
         running = running + np.r_[table[done:row].any(axis=1).sum(), table[done:row].sum(axis=0)]
@@ -182,7 +185,7 @@ def _cuts(numbers: list[float], end: int, rising: bool) -> list[int]:
             continue
         gathered += numbers[place]
         if abs(gathered - numbers[cuts[-1]]) < 0.005:
-            if place == 0:
+            if place <= 1:  # a grand total may stand first
                 return cuts
             cuts.append(place - 1)
             gathered = 0
@@ -196,5 +199,7 @@ def _grand(table: Figures, looks: dict[int, Look], spans: dict[int, range]) -> d
     return {
         row: range(len(table))
         for row in (0, len(table) - 1)
-        if row in looks and row not in spans and (abs(whole - 2 * table[row]) < 0.001 * abs(table[row])).any()
+        if (row in looks or len(spans) > 1)
+        and row not in spans
+        and (abs(whole - 2 * table[row]) < 0.001 * abs(table[row])).any()
     }

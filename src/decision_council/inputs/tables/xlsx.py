@@ -144,7 +144,7 @@ def _marked(item: Element) -> str | None:
         plain += text
         if font is not None and _is_struck(font):
             text = f"~~{text}~~"
-        elif run.find("{*}rPr/{*}vertAlign[@val='superscript']") is not None:
+        elif run.find("{*}rPr/{*}vertAlign[@val='superscript']") is not None and marked:
             text = f"^{text}"
         marked += text
     return marked if marked != plain else None
