@@ -129,7 +129,7 @@ def test_ods():
         '<table:table-cell table:number-columns-repeated="1024"/>',
         extra='table:number-rows-repeated="999999"',
     )
-    content = f'<office:document-content {spaces}><table:table table:name="S">{body}</table:table></office:document-content>'
+    content = f'<content {spaces}><table:table table:name="S">{body}</table:table></content>'
     read = read_upload("a.ods", zipped({"content.xml": content, "META-INF/manifest.xml": "<m/>"}))
     assert rows(read) == [("Pro", 3.1, date(2024, 1, 31))] * 2
     assert "1 row (4)" in read.note
@@ -142,7 +142,8 @@ def test_xls():
     # The oldest form of the format, which is a bare run of records.
     cells = record(4, "HH3xB4s", 0, 0, 4, b"cost") + record(3, "HH3xd", 1, 0, 1.234)
     read = read_upload(
-        "a.xls", record(9, "HH", 2, 0x10) + record(0x31, "HH", 200, 0) + cells + record(10, "")
+        "a.xls",
+        record(9, "HH", 2, 0x10) + record(0x31, "HHB5s", 200, 0, 5, b"Arial") + cells + record(10, ""),
     )
     assert (names(read), rows(read)) == (["cost"], [(1.234,)])
 

@@ -51,6 +51,11 @@ def test_subtotals_of_a_long_table(label, on_top):
     assert read.note.startswith("4 rows of totals set aside")
 
 
+def test_an_empty_remark_makes_no_total_and_a_date_hides_none():
+    assert table("item,cost,note\na,100,x\nb,200,y\nc,300,\nd,5,z").tables[0].rows == 4
+    assert table("day,what,in\n2024-01-01,a,1\n2024-01-02,b,5\n2024-01-31,Total,6").tables[0].rows == 2
+
+
 def test_a_small_table_still_shows_its_total():
     assert table("item,cost\na,1\nb,2\nTotal,3").text.endswith("b,2\n[A total, not in the SQL table] Total,3")
 

@@ -23,6 +23,7 @@ def everything(read):
         ("passportNumber", "X1234567"),
         ("NI number", "QQ123456C"),
         ("x", "QQ123456C"),
+        ("x", "refund to acct no. 31926819"),
         ("x", "4111111111111111"),
         ("x", "paid with 4111 1111 1111 1111."),
         ("x", "DE89 3704 0044 0532 0130 00"),
@@ -92,6 +93,14 @@ def test_a_column_of_secrets_refuses_the_file(name):
 
 def test_a_column_about_passwords_does_not():
     assert table("user,password,password_resets\na,yes,2\nb,no,0").tables[0].rows == 2
+    assert table(
+        "topic,ticket\nx,y\npassword,k3Jd8sLq0z\nbilling,m4Ke9tMr1a\nbilling,n5Lf0uNs2b" + "\nx,y" * 30_000
+    ).tables
+
+
+def test_a_password_in_a_form():
+    with pytest.raises(InputError, match="password"):
+        table("field,value\nuser,ann\npassword,k3Jd8sLq0z")
 
 
 def test_a_secret_deep_in_a_large_table():

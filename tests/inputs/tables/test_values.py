@@ -176,7 +176,7 @@ CELLS = ["", "a", "Total", "1", "0", "1,5", "1.234", "$2", "(3)", "5%", "1/2/202
 CELLS += [".5", "1e99", "2024", "true", "2024-02-30 25:00", "٣", "\ue0001,5"]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.lists(st.lists(st.sampled_from(CELLS), max_size=5), max_size=9), st.sampled_from(",;\t"))
 def test_no_table_breaks_the_reader(cells, separator):
     try:

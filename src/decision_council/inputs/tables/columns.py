@@ -58,18 +58,14 @@ def is_missing(cell: str) -> bool:
     return len(cell) < 5 and cell.lower() in MISSING
 
 
+@lru_cache(maxsize=10_000)
 def kind(cell: str) -> Kind:
     """A first impression of one cell."""
-    return _kind(cell[:80].translate(str.maketrans("23456789", "11111111")))
-
-
-@lru_cache(maxsize=10_000)
-def _kind(shape: str) -> Kind:
-    if is_missing(shape):
+    if is_missing(cell):
         return "missing"
-    if forms([shape])[1][0]:
+    if forms([cell[:80]])[1][0]:
         return "number"
-    return "date" if dates.MOMENT.fullmatch(shape) else "text"
+    return "date" if dates.MOMENT.fullmatch(cell) else "text"
 
 
 def figures(column: Column) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """CSV and TSV files."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +10,6 @@ from decision_council.errors import InputError
 from decision_council.inputs.files.text import decode_with_notes
 from decision_council.inputs.tables.sheet import Sheet, check_size, gather
 
-LINE = re.compile(r".*\n|.+")
 LONGEST_CELL = 10_000_000
 
 
@@ -31,10 +31,14 @@ def read(data: bytes) -> list[Sheet]:
     return [sheet]
 
 
+def lines_of(text: str) -> Iterator[str]:
+    # StringIO would hold four bytes for each character.
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="\n")
+
+
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
-    lines = (line[0] for line in LINE.finditer(text))
     # Strict, because an unclosed quote would swallow the rows after it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines_of(text), delimiter=separator, skipinitialspace=True, strict=True)
     done = 0
     try:
         for row in reader:

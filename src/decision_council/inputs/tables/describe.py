@@ -63,7 +63,9 @@ def _value(column: Column, row: int) -> str:
 def _facts(column: Column) -> str:
     rows = np.bincount(column.places, minlength=len(column.values))
     empty = int(rows[np.array([value is None for value in column.values], bool)].sum())
-    known = set(filter(None, column.values))
+    known = list(filter(None, column.values))
+    if len(known) <= 1000:  # two spellings may give one value
+        known = list(dict.fromkeys(known))
     if not known:
         return "all NULL"
     if len(known) <= MOST_CATEGORIES:
@@ -73,9 +75,10 @@ def _facts(column: Column) -> str:
                 counts[value] += count
         facts = ", ".join(f"{short(value, 60)} ({count:,})" for value, count in counts.most_common())
     elif column.type in ("BIGINT", "DOUBLE"):
-        facts = f"from {min(known, key=float)} to {max(known, key=float)}"
+        numbers = np.array(list(map(float, known)))
+        facts = f"from {known[numbers.argmin()]} to {known[numbers.argmax()]}"
     elif column.type == "VARCHAR":
-        facts = f"{len(known):,} distinct"
+        facts = f"{len(set(known)):,} distinct"
     else:
         facts = f"from {min(known)} to {max(known)}"
     if column.type == "VARCHAR" and len(known) <= 1000:

@@ -1,7 +1,6 @@
 """From a file's sheets to its attachment: each table cleaned, stored as Parquet and described."""
 
 import hashlib
-import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
@@ -27,11 +26,10 @@ from decision_council.inputs.tables import (
 )
 from decision_council.inputs.tables.columns import Column, interpret
 from decision_council.inputs.tables.names import heading, quoted, sql_name, unused
-from decision_council.inputs.tables.privacy import StandIns, check_secrets
+from decision_council.inputs.tables.privacy import StandIns, check_cells, check_secrets
 from decision_council.inputs.tables.sheet import (
     MAX_COLUMNS,
     MAX_ROWS,
-    STORED,
     Indices,
     Mask,
     Sheet,
@@ -47,7 +45,6 @@ WHOLE_FILE = 150_000
 MOST_TABLES = 200
 MOST_CAPTIONS = 100
 LONGEST_NOTE = 600
-FIGURE = re.compile(rf"{STORED}.*|[-+$€£%\d .,:/T]*")  # which can hold no secret
 READERS: dict[str, Callable[[bytes], list[Sheet]]] = {
     ".csv": delimited.read,
     ".tsv": delimited.read,
@@ -133,11 +130,7 @@ def _read(reader: Callable[[bytes], list[Sheet]], data: bytes, suffix: str) -> l
 
 
 def _sheet(sheet: Sheet, masks: StandIns | None) -> list[Cleaned]:
-    seen = np.zeros(len(sheet.cells), bool)
-    seen[np.delete(sheet.grid, list(sheet.hidden), axis=0)] = True
-    words = (cell for cell, shown in zip(sheet.cells, seen.tolist(), strict=True) if shown and len(cell) > 7)
-    secrets.check_text("\n".join(cell for cell in words if not FIGURE.fullmatch(cell)))
-
+    check_cells(sheet)
     if masks:
         sheet.name, *sheet.notes = map(masks.in_text, [sheet.name, *sheet.notes])
     parts = [_table(sheet, block, masks) for block in layout.blocks(sheet)]

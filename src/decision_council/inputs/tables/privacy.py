@@ -9,15 +9,20 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
+
+import numpy as np
 
 from decision_council.errors import InputError
 from decision_council.inputs import paths
-from decision_council.inputs.files.secrets import check_column
+from decision_council.inputs.files.secrets import check_column, check_text
 from decision_council.inputs.tables.amounts import shapes
 from decision_council.inputs.tables.columns import Column, is_missing, kind
-from decision_council.inputs.tables.sheet import short, written
+from decision_council.inputs.tables.sheet import STORED, Sheet, short, written
 
+# Figures and bare names hold no secret. A name such as "password" is judged with its column.
+HARMLESS = re.compile(rf"{STORED}.*|[-+$€£%\d .,:/TZ]*|[^\W\d]{{1,20}}(?:[ -][^\W\d]{{1,20}})?")
 NUMBER = r" ?(no|nr|num|number|nummer|id)"
 PERSONAL = re.compile(
     r"\b((tele|cell|mobile)?phone|tel|telefon\w*|tel[eé]fono|téléphone|mobile?|cell|celular|handy|fax|whatsapp"
@@ -37,8 +42,12 @@ SELF_EVIDENT = re.compile(
     r"(?<![\w.-])(?:(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)"
     r"|(?P<card>\d{4}(?:[ -]?\d{4}){3}|\d{4}[ -]?\d{6}[ -]?\d{5})"
     r"|\d{3}-\d\d-\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[A-Z]{2}(?: ?\d\d){3} ?[A-D]"
-    r"|(?P<phone>\+\d[\d ().-]{7,18}\d)|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}[-.])\d{3}[-.]\d{4}"
+    r"|(?P<phone>\+\d[\d ().-]{7,18}\d)|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}"
     r"|0\d{2,4}[ /]\d{3,4} ?\d{3,4}|0\d(?:[ .]\d\d){4})(?![\w-]|[.,]\d)"
+)
+INTRODUCED = re.compile(
+    r"(?i)\b((?:ssn|passport|phone|tel|mobile|cell|call|fax|acct|account|a/c|card|iban)\b"
+    r"(?:[ .:#]{1,3}(?:no|nr|number|is|on|at)\b){0,2}[ .:#]{1,3})([A-Z]{0,2}\d{7,19})(?![\w-]|[.,]\d)"
 )
 MANY_DIGITS = re.compile(r"\d(?:[ ()./-]{0,2}\d){5}")
 
@@ -46,6 +55,19 @@ MANY_DIGITS = re.compile(r"\d(?:[ ()./-]{0,2}\d){5}")
 def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-z])(?=\d)", " ", name.replace("'", ""))
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def check_cells(sheet: Sheet) -> None:
+    """Every cell that can be seen, since a query can reach those that no description shows."""
+    seen = np.zeros(len(sheet.cells), bool)
+    seen[np.delete(sheet.grid, list(sheet.hidden), axis=0)] = True
+    cells = [cell for cell in compress(sheet.cells, seen.tolist()) if len(cell) > 7]
+    found = shapes(cells)
+    suspects = {shape for shape in set(found) if not HARMLESS.fullmatch(shape)}
+    try:
+        check_text("\n\n".join(compress(cells, map(suspects.__contains__, found))))
+    except InputError as error:
+        raise InputError("a cell " + re.sub(r" \(line \d+\)", "", str(error))) from error
 
 
 def check_secrets(column: Column) -> None:
@@ -59,6 +81,16 @@ def check_secrets(column: Column) -> None:
         ) from error
 
 
+def _create_key(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, "key")
+        draft.touch(0o600)
+        draft.write_bytes(secrets.token_bytes(32))
+        with suppress(FileExistsError):  # of two at once, the first wins
+            os.link(draft, path)
+
+
 class StandIns:
     """A stand-in is a keyed hash, so equal values still join, and guesses cannot be tried without the key."""
 
@@ -66,15 +98,14 @@ class StandIns:
     def _key(self) -> bytes:
         # Kept, because a run's files may be read by different processes, days apart.
         path = paths.home() / "stand-ins.key"
-        if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-                draft = Path(folder, "key")
-                draft.touch(0o600)
-                draft.write_bytes(secrets.token_bytes(32))
-                with suppress(FileExistsError):  # of two at once, the first wins
-                    os.link(draft, path)
-        return hashlib.sha256(path.read_bytes()).digest()
+        try:
+            if not path.exists():
+                _create_key(path)
+            return hashlib.sha256(path.read_bytes()).digest()
+        except OSError as error:
+            raise InputError(
+                f"its stand-ins need a key in {path}, which failed ({error.strerror})"
+            ) from error
 
     def _of(self, prefix: str, value: str) -> str:
         return f"{prefix}_{hashlib.blake2s(value.encode(), key=self._key, digest_size=7).hexdigest()}"
@@ -92,9 +123,14 @@ class StandIns:
         return self._number(match[0])
 
     def in_text(self, text: str) -> str:
+        if EMAIL.fullmatch(text):
+            return self._of("email", text.lower())
         if "@" in text:
             text = EMAIL.sub(lambda match: self._of("email", match[0].lower()), text)
-        return SELF_EVIDENT.sub(self._evident, text) if MANY_DIGITS.search(text) else text
+        if not MANY_DIGITS.search(text):
+            return text
+        text = INTRODUCED.sub(lambda match: match[1] + self._number(match[2]), text)
+        return SELF_EVIDENT.sub(self._evident, text)
 
     def in_table(self, columns: list[Column]) -> list[str]:
         """The names of the columns in which any cell was replaced."""
@@ -141,7 +177,9 @@ class StandIns:
 
 
 def _may_identify(shape: str) -> bool:
-    return "@" in shape or bool(MANY_DIGITS.search(shape) and SELF_EVIDENT.search(shape))
+    return "@" in shape or bool(
+        MANY_DIGITS.search(shape) and (SELF_EVIDENT.search(shape) or INTRODUCED.search(shape))
+    )
 
 
 def _is_personal(name: str, cells: Sequence[str]) -> bool:

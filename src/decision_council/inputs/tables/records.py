@@ -6,7 +6,7 @@ from typing import Any
 
 from decision_council.errors import InputError
 from decision_council.inputs.files.text import decode_with_notes
-from decision_council.inputs.tables.delimited import LINE
+from decision_council.inputs.tables.delimited import lines_of
 from decision_council.inputs.tables.sheet import MAX_COLUMNS, STORED, Sheet, gather
 
 MOST_BESIDE = 2_000  # characters of other members, in an object that wraps its records
@@ -29,11 +29,11 @@ def read(data: bytes) -> list[Sheet]:
 
 def _lines(text: str) -> Iterator[Any]:
     begun = False
-    for number, line in enumerate(LINE.finditer(text), 1):
-        if not line[0].strip():
+    for number, line in enumerate(lines_of(text), 1):
+        if not line.strip():
             continue
         try:
-            yield json.loads(line[0])
+            yield json.loads(line)
         except json.JSONDecodeError as error:
             if begun:
                 raise InputError(f"line {number} is not JSON ({error.msg})") from error

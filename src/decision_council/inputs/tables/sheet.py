@@ -77,6 +77,9 @@ def gather(rows: Iterable[Sequence[str]]) -> Sheet:
     grid[np.arange(width) < np.asarray(lengths)[:, None]] = codes
 
     cells, same = list(places), np.arange(len(places), dtype=np.int32)
+    joined = "|".join([*cells, ""])
+    if joined.isascii() and joined.isprintable() and not any(gap in joined for gap in ("  ", " |", "| ")):
+        return Sheet(cells, grid)
     for code, cell in enumerate(cells):
         if cell.isascii() and cell.isprintable() and "  " not in cell and cell == cell.strip():
             continue

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from decision_council.inputs.tables.columns import Column, figures
-from decision_council.inputs.tables.dates import MOMENT
-from decision_council.inputs.tables.sheet import Mask
+from decision_council.inputs.tables.amounts import shapes
+from decision_council.inputs.tables.columns import Column, Kind, figures, kind
+from decision_council.inputs.tables.sheet import Indices, Mask
 
 WORDS = (
     r"(sub|grand)?(totals?|total[ei]|totaux|totaal|totalt)|(del|zwischen|gesamt|end)?(sum|summ?[ae])"
@@ -50,12 +50,14 @@ def find(columns: list[Column]) -> Totals:
     numeric = [column for column, found in zip(columns, kinds, strict=True) if found == "number"]
     if not numeric:
         return Totals({}, [])
-    table = np.column_stack([figures(column) for column in numeric])
-    dated = np.zeros(len(table), bool)
+    dated = np.zeros(len(columns[0].places), bool)
     for column, found in zip(columns, kinds, strict=True):
         if found == "date":
-            dated |= column.where([bool(MOMENT.fullmatch(cell)) for cell in column.cells])
-    looks = _looks(columns, dated)
+            dated |= column.where([kind(shape) == "date" for shape in shapes(column.cells)])
+    looks = _looks(columns, kinds, dated)
+    if dated.all() and not looks:
+        return Totals({}, [])
+    table = np.column_stack([figures(column) for column in numeric])
     last = len(table) - 1
     below = _confirmed(table, looks, dated)
     flipped = _confirmed(table[::-1], {last - row: look for row, look in looks.items()}, dated[::-1])
@@ -68,28 +70,36 @@ def find(columns: list[Column]) -> Totals:
     return Totals(spans, [row for row in named if labels[looks[row].label] < 20 and table[row].any()])
 
 
-def _looks(columns: list[Column], dated: Mask) -> dict[int, Look]:
-    filled = np.column_stack([column.where([cell != "" for cell in column.cells]) for column in columns])
+def _looks(columns: list[Column], kinds: list[Kind], dated: Mask) -> dict[int, Look]:
+    # Columns after the last figure are often remarks, which any row may leave empty.
+    leading = columns[: len(kinds) - kinds[::-1].index("number")]
+    filled = np.column_stack([column.where([cell != "" for cell in column.cells]) for column in leading])
     gaps = ~filled[:, filled.mean(axis=0) > 0.5]
     looks = {row: Look(blanks=gaps[row].tobytes()) for row in _rows(gaps.any(axis=1) & ~dated)}
-    unlabelled = ~dated
-    for column in columns[:4]:
-        if not unlabelled.any():
-            break
-        cells = column.cells
-        if column is not columns[0] and column.mostly() != "text":
+    unlabelled = np.ones(len(dated), bool)
+    for column, found in zip(columns[:4], kinds, strict=False):
+        if column is not columns[0] and found != "text":
             continue
-        suspects = np.unique(column.places[unlabelled]).tolist()
-        named = [place for place in suspects if _is_named(cells[place])]
-        for row in _rows(np.isin(column.places, named) & unlabelled):
-            looks[row] = Look(label=cells[column.places[row]])
-        if column.mostly() == "text":
-            unlabelled = unlabelled & column.where([cell == "" for cell in cells])
+        cells, places = column.cells, column.places
+        named = np.isin(places, _named(cells, places[unlabelled]))
+        for row in _rows(named & unlabelled):
+            if not dated[row] or _is_only_total(cells[places[row]]):
+                looks[row] = Look(label=cells[places[row]])
+        if found == "text":
+            unlabelled &= column.where([cell == "" for cell in cells])
     return looks
 
 
-def _is_named(cell: str) -> bool:
-    return len(cell) < 60 and not cell.isdigit() and TOTAL.search(cell.lower()) is not None
+def _named(cells: list[str], places: Indices) -> list[int]:
+    """The places of those that hold a word for a total."""
+    used = np.flatnonzero(np.bincount(places)).tolist()
+    found = shapes([cells[place] for place in used])
+    named = {shape for shape in set(found) if len(shape) < 60 and TOTAL.search(shape.lower())}
+    return [place for place, shape in zip(used, found, strict=True) if shape in named]
+
+
+def _is_only_total(label: str) -> bool:
+    return re.fullmatch(WORDS, label.lower().replace(" ", "").rstrip(":")) is not None
 
 
 def _rows(mask: Mask) -> list[int]:
@@ -111,7 +121,7 @@ def _confirmed(table: Figures, looks: dict[int, Look], dated: Mask) -> dict[int,
     spans = _spans(table, kept, chain)
     # A row equal to its neighbour is a subtotal only in a table that has others.
     last = len(table) - 1
-    if last in spans and re.fullmatch(WORDS, looks[last].label.lower().replace(" ", "")):
+    if last in spans and _is_only_total(looks[last].label):
         return spans
     return spans if any(len(span) > 1 for span in spans.values()) else {}
 
@@ -134,7 +144,7 @@ def _spans(table: Figures, looks: dict[int, Look], chain: set[int]) -> dict[int,
             agree = abs(sums - own) < 0.001 * abs(own)
         else:
             agree = abs(sums - own) < np.minimum(0.001 * abs(own), 0.011 + 1e-9 * abs(own))
-        best = int(agree.sum(axis=1).argmax())
+        best = len(starts) - 1 - int(agree.sum(axis=1)[::-1].argmax())  # of equals, the nearest
         if agree[best].any() and (row in chain or _credible(look, own, agree[best], int(counts[best]))):
             spans[row] = range(firsts[best], row)
             misses[look] -= 1
