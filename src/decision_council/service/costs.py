@@ -184,13 +184,19 @@ def _deliveries(record: Record, role: Role, slot: int) -> Iterator[Recipient]:
             yield Recipient(name=name, receives=[] if place else what, if_standing_in=what if place else [])
 
 
+def _ordered(told: Iterable[str]) -> list[str]:
+    """The user's own words and files first, and what is made from them after."""
+    derived = [words for content, words in CONTENTS.items() if content not in ("question", "objection")]
+    return sorted(told, key=lambda what: derived.index(what) if what in derived else -1)
+
+
 def _merged(deliveries: Sequence[Recipient]) -> list[Recipient]:
     merged = []
     for name in dict.fromkeys(each.name for each in deliveries):
         own = [each for each in deliveries if each.name == name]
         sure = dict.fromkeys(what for each in own for what in each.receives)
         maybe = dict.fromkeys(what for each in own for what in each.if_standing_in if what not in sure)
-        merged.append(Recipient(name=name, receives=list(sure), if_standing_in=list(maybe)))
+        merged.append(Recipient(name=name, receives=_ordered(sure), if_standing_in=_ordered(maybe)))
     return merged
 
 

@@ -99,6 +99,7 @@ def follow_up(
         quorum=None,
         frame=True,
         notes=(),
+        memories=(),
         attachments=(*briefing.attachments(record), earlier),
         said_earlier=(spec.question, *parent.earlier),
         doubted=(*spec.doubted, *faulted),
