@@ -248,6 +248,12 @@ async def test_a_refused_connection_names_the_address_without_credentials():
     assert "hunter2" not in str(caught.value)
 
 
+async def test_an_address_that_no_request_can_carry_is_a_failure_like_any_other(bench):
+    async with aclosing(Hosted(f"{bench.server.url}/\x7f", None)) as hosted:
+        with pytest.raises(ModelError, match="could not be made"):
+            await hosted(Request(SERVER, "answer", "", "Decide.", SCHEMA))
+
+
 @every_model
 async def test_every_role_goes_out_as_native_output_in_its_own_order(bench, model):
     bench.reply = TEXT

@@ -47,13 +47,13 @@ async def test_a_picture_goes_in_each_format_under_its_name(bench, model, form):
     assert (error.failure, "pictures" in str(error)) == ("rejected", True)
 
 
-async def test_ollama_gets_a_context_that_fits_and_never_shrinks(bench):
+async def test_ollama_gets_a_context_that_fits_and_seldom_changes(bench):
     bench.server.ollama_models = card(40_000)
     sizes = []
-    for rest in ("Short.", PROSE * 600, "Short.", "1,2;" * 20_000):
+    for rest in ("Short.", PROSE * 600, "Short.", "1,2;" * 20_000, "Short."):
         await bench.ask(OLLAMA, Reply(TEXT, usage=None), rest=rest, max_tokens=6000)
         sizes.append(bench.seen.body["options"]["num_ctx"])
-    assert sizes == [8192, 16_384, 16_384, 40_000]
+    assert sizes == [8192, 16_384, 16_384, 40_000, 8192]
     assert (bench.seen.body["truncate"], bench.seen.body["shift"], bench.seen.schema) == (
         False,
         False,
@@ -70,6 +70,8 @@ async def test_ollama_s_context_grows_until_the_model_has_no_more(bench):
     assert (error.failure, bench.seen.body["options"]["num_ctx"]) == ("context", 16_384)
     assert "attach less" not in str(error)
     assert "attach less" in str(await bench.fail(OLLAMA, full, attached=True))
+    filled = Reply(TEXT[:9], finish="length", usage=(16_000, 384))
+    assert (await bench.fail(OLLAMA, filled, max_tokens=20_000)).failure == "context"
 
 
 async def test_ollama_thinks_only_with_room_for_it(bench):

@@ -197,8 +197,9 @@ class _Diagnosis:
     def _content(self) -> ModelError | None:
         request, status = self.request, self.status
         if self.cause == "context" or status == 413 or _CONTEXT.search(self.said):
+            raise_it = "" if self.endpoint.provider else "raise its context size on the server, or "
             return self._failed(
-                "context", f"{_size(request)} does not fit. Please {_choose_larger(request)}."
+                "context", f"{_size(request)} does not fit. Please {raise_it}{_choose_larger(request)}."
             )
         if request.pictures and status != 200 and _PICTURES.search(self.said):
             return self._failed(

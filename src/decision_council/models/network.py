@@ -7,7 +7,6 @@ from functools import cache
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
-from urllib.request import proxy_bypass
 
 from decision_council.errors import InputError
 
@@ -52,6 +51,8 @@ def is_loopback(url: str) -> bool:
 
 def proxy_variable(url: str) -> str | None:
     """The variable that sends requests for this address through a proxy."""
+    from urllib.request import proxy_bypass  # slow to import, and needed only after a failure
+
     parts = urlsplit(url)
     if is_loopback(url) or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None

@@ -68,7 +68,7 @@ class Ollama:
 
     def __init__(self) -> None:
         self._card: Card | None = None
-        # It never shrinks, because the server loads the model anew for each size.
+        # Kept while it is near what is needed, because the server loads the model anew for each size.
         self._context = LEAST_CONTEXT
 
     async def ask(self, http: "httpx2.AsyncClient", call: Call) -> Reply:
@@ -77,12 +77,17 @@ class Ollama:
         request, most = call.request, self._card.context
         prompt = wire.likely_tokens(request.prompt) * 1.25 + TOKENS_A_PICTURE * len(request.pictures)
         # Context takes memory, and few replies use half their room. One that does is asked again with more.
-        while self._context < prompt + request.max_tokens / 2:
-            self._context *= 2
+        needed = LEAST_CONTEXT
+        while needed < prompt + request.max_tokens / 2:
+            needed *= 2
+        if not needed <= self._context <= 4 * needed:
+            self._context = needed
         context = min(self._context, most or self._context)
         try:
-            return await self._chat(http, call, context, "thinking" in self._card.abilities)
+            reply = await self._chat(http, call, context, "thinking" in self._card.abilities)
         except Rejection as rejection:
+            if "memory" in rejection.said:
+                self._context = LEAST_CONTEXT
             if "context" not in rejection.said or "exceed" not in rejection.said or context == most:
                 raise
             self._context = context * 2
@@ -90,6 +95,15 @@ class Ollama:
                 f"{request.model}: the prompt did not fit {context:,} tokens, so it now gets twice that."
             )
             raise ModelError("setting", message, retry_after=0) from None
+        if (
+            reply.ending == "length"
+            and context == most
+            and (reply.usage.output_tokens or 0) < request.max_tokens
+        ):
+            raise Rejection(
+                200, f"all {context:,} tokens of its context were used", cause="context", paid=reply.usage
+            )
+        return reply
 
     async def _show(self, http: "httpx2.AsyncClient", call: Call) -> Card:
         try:

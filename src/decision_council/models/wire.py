@@ -64,7 +64,7 @@ class Reply:
     """The provider's own words on why it ended."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Rejection(Exception):
     """A call that gave no reply."""
 
@@ -96,9 +96,11 @@ async def post(
                 said = words(body_of(response) or response.text)
                 raise Rejection(status, said, retry_after(response))
             yield response
+    except Rejection:
+        raise
     except httpx2.HTTPError as error:
         raise Rejection(status, cause="connection") from error
-    except (ValueError, TypeError, AttributeError, LookupError) as error:  # not the shape of this API
+    except Exception as error:  # a reply of another shape, or an address or proxy that makes no sense
         raise Rejection(status) from error
 
 
