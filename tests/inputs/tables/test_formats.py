@@ -155,6 +155,7 @@ RECORDS = [{"plan": "Pro", "price": {"net": 1.234}}, {"plan": "Team", "day": "20
     ("name", "text"),
     [
         ("a.json", json.dumps(RECORDS)),
+        ("a.json", f"```json\n{json.dumps(RECORDS)}\n```"),
         ("a.json", json.dumps({"count": 2, "data": RECORDS})),
         ("a.json", "\n".join(map(json.dumps, RECORDS))),
         ("a.jsonl", "\n\n".join(map(json.dumps, RECORDS))),
@@ -170,6 +171,12 @@ def test_json_records(name, text):
 def test_other_json_stays_text(text):
     read = table(text, "a.json")
     assert (read.text, read.tables) == (text, ())
+
+
+def test_records_with_a_slip_go_as_text_and_say_so():
+    read = table('[\n{"to": "ann@example.org"},\n]', "a.json")
+    assert read.text.startswith('[\n{"to": "email_')
+    assert read.note.startswith("not valid JSON at line")
 
 
 def test_parquet(tmp_path):

@@ -17,7 +17,7 @@ def read(data: bytes) -> list[Sheet]:
     if b'"' not in data and b"\0" not in data:  # then each line is a row
         check_size(data.count(b"\n"), 1)
     text, notes = decode_with_notes(data)
-    text = re.sub(r"\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text, flags=re.DOTALL)
+    text = unfenced(text)
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     if declared := re.match(r'"?sep=(.)"?\n', text):
         separator, text = declared[1], "\n" + text[declared.end() :]
@@ -29,6 +29,11 @@ def read(data: bytes) -> list[Sheet]:
     sheet = gather(_rows(text, separator))
     sheet.notes, sheet.usual_mark = notes, "." if separator == "," else None
     return [sheet]
+
+
+def unfenced(text: str) -> str:
+    """Without the fence that comes with a table copied from a chat."""
+    return re.sub(r"\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text, flags=re.DOTALL)
 
 
 def lines_of(text: str) -> Iterator[str]:

@@ -71,10 +71,16 @@ class Cleaned:
 def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment | None:
     path = PurePosixPath(name)
     reader = READERS.get(path.suffix.lower(), _workbook)
-    sheets = _read(reader, data, path.suffix)
+    masks = StandIns() if stand_ins else None
+    try:
+        sheets = _read(reader, data, path.suffix)
+    except records.Malformed as file:
+        secrets.check_text(file.text)
+        text = masks.in_text(file.text) if masks else file.text
+        replaced = "; stand-ins replace personal identifiers" if text != file.text else ""
+        return base.Attachment(name=name, text=text, note=file.note + replaced)
     if not sheets and reader is records.read:
         return None
-    masks = StandIns() if stand_ins else None
     parts: list[Cleaned] = []
     notes: list[tuple[str, str]] = []
     for sheet in sheets:
@@ -122,7 +128,7 @@ def _workbook(data: bytes) -> list[Sheet]:
 def _read(reader: Callable[[bytes], list[Sheet]], data: bytes, suffix: str) -> list[Sheet]:
     try:
         return reader(data)
-    except (InputError, MemoryError):
+    except (InputError, MemoryError, records.Malformed):
         raise
     except Exception as error:  # on a damaged file, parsers raise nearly anything
         cause = tidy(str(error)).partition("'/")[0][:100].strip() or type(error).__name__

@@ -1,30 +1,53 @@
 """JSON and JSON Lines that hold records."""
 
 import json
+import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from decision_council.errors import InputError
 from decision_council.inputs.files.text import decode_with_notes
-from decision_council.inputs.tables.delimited import lines_of
+from decision_council.inputs.tables.delimited import lines_of, unfenced
 from decision_council.inputs.tables.sheet import MAX_COLUMNS, STORED, Sheet, gather
 
 MOST_BESIDE = 2_000  # characters of other members, in an object that wraps its records
+LIST_OF_RECORDS = re.compile(r"(?:\s|//.*\n)*+\[(?:\s|//.*\n)*+\{")
+
+
+class Malformed(Exception):
+    """Records with a slip or a comment in them, which a model can still read."""
+
+    def __init__(self, text: str, note: str) -> None:
+        self.text, self.note = text, note
+
+
+class _NoTable(Exception):
+    pass
 
 
 def read(data: bytes) -> list[Sheet]:
     """No sheets, if it is no table. Either suffix is used for either form."""
     text, notes = decode_with_notes(data)
+    text = unfenced(text)
     try:
-        try:
-            sheets = _document(json.loads(text))
-        except json.JSONDecodeError:
-            sheets = [_sheet(_lines(text))]
-    except (json.JSONDecodeError, RecursionError, _NoTable):
+        sheets = _sheets(text)
+    except (RecursionError, _NoTable):
         return []
     for sheet in sheets[:1]:
         sheet.notes += notes
     return sheets
+
+
+def _sheets(text: str) -> list[Sheet]:
+    try:
+        return _document(json.loads(text))
+    except json.JSONDecodeError as error:
+        if LIST_OF_RECORDS.match(text):
+            raise Malformed(
+                text, f"not valid JSON at line {error.lineno}, so sent as text and not as a table"
+            ) from error
+    return [_sheet(_lines(text))]
 
 
 def _lines(text: str) -> Iterator[Any]:
@@ -37,12 +60,8 @@ def _lines(text: str) -> Iterator[Any]:
         except json.JSONDecodeError as error:
             if begun:
                 raise InputError(f"line {number} is not JSON ({error.msg})") from error
-            raise
+            raise _NoTable from error
         begun = True
-
-
-class _NoTable(Exception):
-    pass
 
 
 def _document(value: Any) -> list[Sheet]:
@@ -98,7 +117,7 @@ def _flat(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
         elif isinstance(value, str):
             yield prefix + key, value
         elif isinstance(value, float):
-            yield prefix + key, f"{STORED}{value!r}"
+            yield prefix + key, "" if math.isnan(value) else f"{STORED}{value!r}"
         elif isinstance(value, list):
             yield prefix + key, json.dumps(value, ensure_ascii=False)
         else:
