@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 
 from decision_council.errors import InputError
 from decision_council.inputs import paths
+from decision_council.inputs.files.text import decode
 from decision_council.protocol.base import Depth, Frozen, Switch
 
 log = logging.getLogger("decision_council")
@@ -142,7 +143,6 @@ def _file(path: Path, *, trusted: bool) -> dict[str, Any]:
         return {}
     if not path.is_file():
         raise InputError(f"{path} cannot be read: it is not a file.")
-    from decision_council.inputs.files.text import decode
 
     try:
         written = tomllib.loads(decode(path.read_bytes()))

@@ -63,11 +63,12 @@ async def examine(settings: Settings, setup: Setup) -> list[Check]:
         research="off",
         moderator="off",
         fact_check="off",
+        workbench="off",
     )
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         engine = Engine(SqliteJournal(Path(folder)))
         run = engine.start(
-            intake.build(_QUESTION, sample, setup.model_copy(update={"max_cost": None}), options=_OPTIONS)
+            intake.build(_QUESTION, sample, setup.with_changes(max_cost=None), options=_OPTIONS)
         )
         async with aclosing(Router()) as router:
             await drive(engine, router, run)

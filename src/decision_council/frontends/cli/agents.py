@@ -1,5 +1,6 @@
 """`skill install`, `prompt` and `mcp`."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -7,14 +8,19 @@ import typer
 
 from decision_council.frontends.cli import options as o
 from decision_council.frontends.cli import output
+from decision_council.frontends.steps import skill
+from decision_council.frontends.steps.single_prompt import single_prompt
+from decision_council.inputs import intake, settings
 from decision_council.protocol.text import visible
 
 commands = typer.Typer()
-skill = typer.Typer(help='The skill that lets a coding agent answer "council this".', no_args_is_help=True)
-commands.add_typer(skill, name="skill")
+skill_commands = typer.Typer(
+    help='The skill that lets a coding agent answer "council this".', no_args_is_help=True
+)
+commands.add_typer(skill_commands, name="skill")
 
 
-@skill.command()
+@skill_commands.command()
 def install(
     project: Annotated[
         bool, typer.Option("--project", help="In the current folder, not for this user.")
@@ -27,7 +33,6 @@ def install(
     as_json: o.Json = False,
 ) -> None:
     """Install or update the skill."""
-    from decision_council.frontends.steps import skill
 
     folders = skill.folders(Path.cwd() if project else Path.home(), host or ())
     skill.install(folders, force=force)
@@ -46,8 +51,6 @@ def prompt(
     as_json: o.Json = False,
 ) -> None:
     """Print one prompt that has any chatbot simulate a council."""
-    from decision_council.frontends.steps.single_prompt import single_prompt
-    from decision_council.inputs import intake, settings
 
     asked = output.read_input("question", intake.MAX_TEXT_BYTES) if question == "-" else question
     text = single_prompt(asked, settings.load(depth=depth, seats=seat))
@@ -60,8 +63,7 @@ def prompt(
 @commands.command()
 def mcp() -> None:
     """Serve the council to an MCP client on standard input and output."""
-    import asyncio
 
-    from decision_council.frontends.mcp.server import serve
+    from decision_council.frontends.mcp.server import serve  # The SDK is slow to load.
 
     asyncio.run(serve(output.open_engine()))

@@ -1,18 +1,23 @@
 """Commands for whoever runs a team's deployment: `worker`, `token` and `import`."""
 
+import asyncio
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from decision_council.engine.journal.sqlite import SqliteJournal
 from decision_council.errors import InputError
+from decision_council.frontends import team
 from decision_council.frontends.cli import options as o
 from decision_council.frontends.cli import output
-
-if TYPE_CHECKING:
-    from decision_council.frontends.team.tokens import Token
+from decision_council.frontends.team import tokens
+from decision_council.frontends.team.tokens import Token
+from decision_council.frontends.team.transfer import copy_runs
+from decision_council.inputs import paths
+from decision_council.service import decisions
 
 commands = typer.Typer()
 token = typer.Typer(
@@ -26,19 +31,16 @@ def worker(
     calls: Annotated[int, typer.Option(min=1, metavar="N", help="Calls in flight at most.")] = 50,
 ) -> None:
     """Perform the calls of a team's runs, taking them from Temporal."""
-    import asyncio
-
-    from decision_council.frontends import team
 
     engine = output.open_engine()
     team.services(engine)
-    from decision_council.frontends.team.worker import serve
+    from decision_council.frontends.team.worker import serve  # It needs the extra just checked for.
 
     team.observe()
     asyncio.run(serve(engine, calls))
 
 
-def _show(found: "list[Token]", as_json: bool) -> None:
+def _show(found: list[Token], as_json: bool) -> None:
     if as_json:
         output.print_json(found)
     else:
@@ -52,7 +54,6 @@ def issue(
     as_json: o.Json = False,
 ) -> None:
     """Make a token and print it, this once."""
-    from decision_council.frontends.team import tokens
 
     journal = output.open_engine().journal
     made, secret = tokens.issue(journal, person)
@@ -74,8 +75,6 @@ def claim(
     as_json: o.Json = False,
 ) -> None:
     """Give a person the runs that have no owner, such as those from before the first token."""
-    from decision_council.frontends.team import tokens
-    from decision_council.service import decisions
 
     engine, owner = output.open_engine(), tokens.person(person)
     if not any(each.owner == owner for each in tokens.listed(engine.journal)):
@@ -90,7 +89,6 @@ def claim(
 @token.command("list")
 def list_tokens(as_json: o.Json = False) -> None:
     """List tokens by id, revoked ones too."""
-    from decision_council.frontends.team import tokens
 
     _show(tokens.listed(output.open_engine().journal), as_json)
 
@@ -101,7 +99,6 @@ def revoke(
     as_json: o.Json = False,
 ) -> None:
     """Revoke tokens. Their owner's runs stay."""
-    from decision_council.frontends.team import tokens
 
     _show(tokens.revoke(output.open_engine().journal, which), as_json)
 
@@ -115,10 +112,6 @@ def import_journal(
     as_json: o.Json = False,
 ) -> None:
     """Copy a local journal's runs into the team's Postgres."""
-    from decision_council.engine.journal.sqlite import SqliteJournal
-    from decision_council.frontends.team import tokens
-    from decision_council.frontends.team.transfer import copy_runs
-    from decision_council.inputs import paths
 
     target, folder = output.open_engine().journal, folder or paths.home()
     if isinstance(target, SqliteJournal):

@@ -6,22 +6,20 @@ import typer
 
 from decision_council.frontends.cli import options as o
 from decision_council.frontends.cli import output
+from decision_council.protocol import briefing
 from decision_council.protocol.decision_model import Figure, Input
+from decision_council.protocol.language import Language
 from decision_council.service.whatif import what_if
 
 commands = typer.Typer()
 
 
-def _shown(value: float | None, unit: str) -> str:
-    if value is None:
-        return "-"
-    if unit.startswith("%"):
-        return f"{value * 100:,.6g}{unit}"
-    return f"{value:,.2f} {unit}" if abs(value) >= 1000 and value % 1 else f"{value:,.12g} {unit}"
+def _value(language: Language, item: Input | Figure) -> str:
+    return "-" if item.value is None else language.amount(item.value, item.unit)
 
 
-def _range(item: Input) -> str:
-    return "" if item.low is None else f"{_shown(item.low, item.unit)} to {_shown(item.high, item.unit)}"
+def _range(language: Language, item: Input) -> str:
+    return " to ".join(language.amount(end, item.unit) for end in (item.low, item.high) if end is not None)
 
 
 @commands.command()
@@ -39,8 +37,9 @@ def whatif(
     if as_json:
         output.print_json(found)
         return
+    language = briefing.language(engine.record(run))
     if not pairs:
-        rows = [[e.name, _shown(e.value, e.unit), _range(e), e.origin, e.label] for e in found.inputs]
+        rows = [[e.name, _value(language, e), _range(language, e), e.origin, e.label] for e in found.inputs]
         output.print_table(["Input", "Value", "Range", "Origin", "Meaning"], rows)
         output.notice(f"Try another value with: council whatif {run} NAME=VALUE")
         return
@@ -50,10 +49,12 @@ def whatif(
         (old, new) for old, new in zip(was.inputs, found.inputs, strict=True) if old != new
     ]
     rows = [
-        [new.label or new.name, _shown(old.value, old.unit), _shown(new.value, new.unit)]
+        [new.label or new.name, _value(language, old), _value(language, new)]
         for old, new in (*changed, *zip(was.figures, found.figures, strict=True))
     ]
     output.print_table(["", "Was", "Now"], rows)
     for chance in found.chances:
-        output.print_prose(f"“{chance.option}” comes out ahead in {chance.share:.0%} of the draws.")
+        output.print_prose(
+            f"“{chance.option}” comes out ahead in about {round(chance.share * 10)} of 10 tries."
+        )
     output.notice(f"To have the chair rule again: council followup {run} --update 'TEXT' --set NAME=VALUE")
