@@ -62,6 +62,12 @@ def test_every_sheet_is_a_table():
     assert read.note is None
 
 
+def test_a_cover_sheet_is_words():
+    read = read_upload("a.xlsx", xlsx(About=[["Export"], ["Draft only"]], Costs=[["rent"], [900]]))
+    assert [stored.name for stored in read.tables] == ["a"]
+    assert "Export\nDraft only" in read.text
+
+
 def test_merged_labels_cover_their_cells_and_amounts_count_once():
     def merge(sheet):
         for area in ("A1:D1", "A2:A3", "B2:C2", "D2:D3", "A4:A5", "D4:D5"):
@@ -69,7 +75,8 @@ def test_merged_labels_cover_their_cells_and_amounts_count_once():
 
     header = [["Plan"], ["region", "sales", None, "rent"], [None, "new", "old"]]
     read = book([*header, ["East", 1, 2, 50], [None, 3, 4], ["West", 9, 8, 70]], merge)
-    assert names(read) == ["region", "sales new", "sales old", "rent"]
+    assert names(read) == ["region", "new", "old", "rent"]
+    assert "region | sales new | sales old | rent" in read.text
     assert rows(read) == [("East", 1, 2, 50), ("East", 3, 4, None), ("West", 9, 8, 70)]
 
 

@@ -73,6 +73,7 @@ def test_a_total_that_does_not_add_up_is_named():
         ("plan,jan,feb,mar\n,EUR,EUR,kg", "plan,jan,feb,mar"),
         ("Report,for,the,the\nQ1\nplan,jan,feb,mar", "plan,jan,feb,mar"),
         (",sales,,costs\nplan,new,old,all", "plan,new,old,all"),
+        (",2024,2025,\nplan,net,net,tax", "plan,2024 net,2025 net,tax"),
         ("plan,2024,2025,2026", "plan,2024,2025,2026"),
         ("plan,2024-01-01,2024-02-01,2024-03-01", "plan,2024-01-01,2024-02-01,2024-03-01"),
     ],

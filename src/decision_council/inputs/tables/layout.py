@@ -23,6 +23,8 @@ class Block:
     rows: Indices
     columns: Indices
     names: list[str] = field(default_factory=list)
+    full_names: list[str] = field(default_factory=list)
+    """With their groups' names, where SQL can do without those."""
     units: list[str] = field(default_factory=list)
     above: list[int] = field(default_factory=list)
     below: list[int] = field(default_factory=list)
@@ -141,6 +143,8 @@ def _apart(sheet: Sheet, rows: Indices, left: Indices, right: Indices) -> bool:
 def _table(sheet: Sheet, rows: Indices, columns: Indices) -> Block:
     start, end = _header_row(sheet, rows, columns), _last_row(sheet, rows, columns) + 1
     start += _better_header(sheet, rows[start:end], columns)
+    if start and _groups_columns(*(sheet.row(row, columns) for row in rows[start - 1 : start + 1])):
+        start -= 1
     if end - start < 2:
         return Block(rows[:0], columns, above=rows.tolist())
     block = Block(rows[start:end], columns, above=rows[:start].tolist(), below=rows[end:].tolist())
@@ -168,6 +172,12 @@ def _header_row(sheet: Sheet, rows: Indices, columns: Indices) -> int:
                 return headers[-1]
             return 0 if figures else place
     return 0
+
+
+def _groups_columns(above: list[str], header: list[str]) -> bool:
+    """Names that repeat, such as "net" for each year, are told apart by the row above."""
+    names = list(filter(None, header))
+    return len(set(names)) < len(names) and _is_header(header) and sum(map(bool, above[1:])) > 1
 
 
 def _better_header(sheet: Sheet, rows: Indices, columns: Indices) -> int:
@@ -213,6 +223,9 @@ def _take_header(sheet: Sheet, block: Block) -> None:
     if len(body) > 1 and _continues_header(first, second, _figures(sheet, body[1:], block.columns)):
         if all(first) and len(set(first)) == len(first):
             block.units = [written(cell) if kind(cell) != "missing" else "" for cell in second]
+        elif all(second) and len(set(second)) == len(second):
+            block.names = [written(cell) for cell in second]
+            block.full_names = _joined(first, second)
         else:
             block.names = _joined(first, second)
         block.rows = body[1:]

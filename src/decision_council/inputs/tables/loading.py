@@ -94,6 +94,15 @@ def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment
     if not parts:
         raise InputError("empty: it holds no text" + (f" ({note})" if note else ""))
 
+    if not all(_is_cover(part) for part in parts if part.columns):
+        for part in filter(_is_cover, parts):
+            (column,) = part.columns
+            part.above += [
+                column.name,
+                *(written(column.cells[place]) for place in column.places),
+                *part.below,
+            ]
+            part.columns = []
     names = iter(_names(path.stem, [part for part in parts if part.columns]))
     room, texts, tables = min(limit, WHOLE_FILE), [], []
     for part in parts:
@@ -108,6 +117,11 @@ def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment
     text = "\n\n".join(texts)
     secrets.check_text(text)
     return base.Attachment(name=name, text=text, note=note, tables=tuple(tables))
+
+
+def _is_cover(part: Cleaned) -> bool:
+    """A few lines of words. Beside a real table they are none, which leaves that one its file's name."""
+    return [column.type for column in part.columns] == ["VARCHAR"] and len(part.columns[0].places) < 6
 
 
 def _workbook(data: bytes) -> list[Sheet]:
@@ -167,6 +181,8 @@ def _table(sheet: Sheet, block: layout.Block, masks: StandIns | None) -> Cleaned
         return [" | ".join(line([cell for cell in sheet.row(row, block.columns) if cell])) for row in rows]
 
     part = Cleaned(sheet.name, words(block.above), words(block.below), block.remarks)
+    if block.full_names:
+        part.above.append("Headings in full: " + " | ".join(line(block.full_names)))
     if len(block.columns) > MAX_COLUMNS:
         raise TooLarge(f"{len(block.columns):,} columns, over the limit of {MAX_COLUMNS:,}")
     taken: set[str] = set()
