@@ -21,6 +21,8 @@ PAGES = [
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 # These serve until stopped, need a step-mode run or a team's services, or make hundreds of calls.
 ONLY_PARSED = {"serve", "mcp", "worker", "token", "import", "submit", "next", "collect", "eval", "skill"}
+# These need a person, a real file, or a verdict with tripwires or a model.
+ONLY_PARSED |= {"init", "read", "tripwire", "whatif"}
 
 
 def blocks(page, language):

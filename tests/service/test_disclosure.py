@@ -100,7 +100,7 @@ def test_a_new_role_and_round_need_no_other_edit(router, monkeypatch):
     monkeypatch.setitem(ROLES, "oracle", Role("oracle", "The Oracle", "review", Omen, ("brief",)))
     monkeypatch.setattr(rounds, "COUNCIL", (*rounds.COUNCIL, rounds.Round("omens", foretell, once("oracle"))))
     monkeypatch.setattr(packets._templates(), "loader", ChoiceLoader([prompt, packets._templates().loader]))
-    monkeypatch.setitem(fakes.ROLES, "Read the omens", "oracle")
+    monkeypatch.setitem(fakes.OPENINGS, "Read the omens.", "oracle")
 
     assert "oracle\t1\tunknown\tthe brief" in ask("--model", "first", "--dry-run").out
     router.held.add("oracle")
