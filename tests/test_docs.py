@@ -21,8 +21,8 @@ PAGES = [
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 # These serve until stopped, need a step-mode run or a team's services, or make hundreds of calls.
 ONLY_PARSED = {"serve", "mcp", "worker", "token", "import", "submit", "next", "collect", "eval", "skill"}
-# These need a person, a real file, or a verdict with tripwires or a model.
-ONLY_PARSED |= {"init", "read", "tripwire", "whatif"}
+# These need a person, a real file, or a run with tripwires, a model or follow-ups.
+ONLY_PARSED |= {"init", "read", "tripwire", "whatif", "delete"}
 
 
 def blocks(page, language):
