@@ -51,8 +51,7 @@ def _of_models(record: Record) -> Iterator[str]:
         )
     if any(record.spec.setup.traits_of(attempt.model or "").small for attempt in accepted):
         yield say(
-            "A small built-in model took part, with its replies kept short. Its advice is weak: "
-            "name a stronger one with --model."
+            "A small model took part, with its replies kept short. Its advice is weak: choose a stronger one."
         )
     if len(advisors) > 1 and len(set(advisors)) == 1 and advisors[0] is not None:
         yield say("One model sat in every seat. Its agreement with itself is not independent evidence.")
