@@ -3,7 +3,13 @@ from contextlib import ExitStack
 import pytest
 from fastapi.testclient import TestClient
 
+from decision_council.frontends.web import access
 from tests.web.site import build
+
+
+@pytest.fixture(autouse=True)
+def _no_pause(monkeypatch):
+    monkeypatch.setattr(access, "WRONG_TOKEN_SECONDS", 0)
 
 
 @pytest.fixture

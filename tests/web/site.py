@@ -1,6 +1,7 @@
 """A scripted council behind the app, in process or on a loopback port."""
 
 import asyncio
+import io
 import json
 import socket
 import threading
@@ -8,31 +9,36 @@ import time
 from contextlib import contextmanager
 
 import uvicorn
+from PIL import Image
 
 from decision_council.engine import Engine
 from decision_council.engine.journal import open_journal
 from decision_council.frontends.web import create_app
 from decision_council.inputs.settings import Settings
 from decision_council.runner.background import Background
-from tests.fakes import QUESTION, FakeRouter, scripted
+from tests.fakes import KEEP, QUESTION, RAISE, FakeRouter, scripted
 
-SUMS = {
-    "calculations": [
-        {
-            "name": "raised",
-            "inputs": [
-                {"name": "subscribers", "value": 1200, "origin": "brief"},
-                {"name": "churn", "value": 0.15, "unit": "%", "origin": "assumption"},
-            ],
-            "expression": "subscribers * (1 - churn) * 49",
-            "result": 49980,
-            "unit": "$",
-        },
-        {"name": "kept", "expression": "subscribers * 29", "result": 34800, "unit": "$"},
+PROGRAM = {
+    "inputs": [
+        {"name": "subscribers", "value": 1200, "origin": "given", "quote": "1200 subscribers"},
+        {"name": "churn", "value": 0.15, "low": 0.05, "high": 0.35, "unit": "%", "origin": "assumption"},
     ],
-    "comparison": {"chosen": "raised", "rival": "kept", "better": "higher"},
-    "tripwires": [{"signal": "Churn passes 30%", "date": "2020-01-15", "action": "Go back to $29"}],
+    "code": "raised = subscribers * (1 - churn) * 49\nkept = subscribers * 29",
+    "figures": [{"name": "raised", "unit": "$"}, {"name": "kept", "unit": "$"}],
+    "outcomes": [{"option": RAISE, "figure": "raised"}, {"option": KEEP, "figure": "kept"}],
 }
+WATCHFUL = {
+    "tripwires": [
+        {"signal": "Churn doubles", "date": "2020-01-15", "action": "Go back to $29"},
+        {"signal": "Sign-ups halve", "date": "2020-02-15", "action": "Pause the rise"},
+    ]
+}
+FIGURED = {"frame": {"figures_matter": True}, "model": PROGRAM, "chair": WATCHFUL}
+SALES = b"region,revenue\n" + b"".join(b"r%d,%d\n" % (n % 4, n) for n in range(5000))
+SUMMING = {
+    "scripts": [{"purpose": "Add up the revenue", "code": "print(sql('select sum(revenue) s from sales'))"}]
+}
+SALES_TOTAL = "12497500"
 CURIOUS = {"clarifying_question": {"question": "Are plans annual?", "assumption": "Plans are monthly."}}
 
 
@@ -65,8 +71,8 @@ def build(script=None, *, held=(), settings=None, dispatch=Background, **options
 
 
 @contextmanager
-def listening(app):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+def listening(app, port=0):
+    with socket.create_server(("127.0.0.1", port)) as listener:
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -90,6 +96,18 @@ def start(client, question=QUESTION, headers=None, **fields):
     reply = client.post("/api/runs", json={"question": question, **fields}, headers=headers)
     assert reply.status_code == 202, reply.text
     return reply.json()["run"]
+
+
+def upload(client, name, data, **request):
+    reply = client.post("/api/attachments", params={"name": name}, content=data, **request)
+    assert reply.status_code == 200, reply.text
+    return reply.json()
+
+
+def picture():
+    saved = io.BytesIO()
+    Image.effect_noise((300, 200), 40).save(saved, "PNG")
+    return saved.getvalue()
 
 
 def settled(client, run, **request):

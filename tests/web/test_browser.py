@@ -1,14 +1,31 @@
 """The pages, in Chromium."""
 
+import re
 import shutil
 from contextlib import ExitStack
 
 import httpx2
 import pytest
 
+from decision_council.inputs import paths
 from decision_council.models.seam import ModelError
-from tests.fakes import QUESTION, RAISE, lens_of
-from tests.web.site import CURIOUS, SUMS, build, finish, listening, only, start
+from tests.fakes import KEEP, QUESTION, RAISE, lens_of
+from tests.web.site import (
+    CURIOUS,
+    FIGURED,
+    PROGRAM,
+    SALES,
+    SALES_TOTAL,
+    SUMMING,
+    WATCHFUL,
+    build,
+    finish,
+    listening,
+    only,
+    picture,
+    start,
+    until,
+)
 
 pytestmark = pytest.mark.browser
 HOSTILE = (
@@ -34,10 +51,21 @@ def visit(chromium):
     with ExitStack() as stack:
 
         def opened(*args, **options):
+            server = stack.enter_context(ExitStack())
             app = build(*args, **options)
-            url = stack.enter_context(listening(app))
-            page = stack.enter_context(chromium.new_context(base_url=url)).new_page()
+            url = server.enter_context(listening(app))
+
+            def restart():
+                server.close()
+                again = build(*args, **options)
+                server.enter_context(listening(again, int(url.rpartition(":")[2])))
+                page.router = again.state.router
+
+            context = stack.enter_context(chromium.new_context(base_url=url))
+            context.set_default_timeout(15_000)
+            page = context.new_page()
             page.router, page.api = app.state.router, stack.enter_context(httpx2.Client(base_url=url))
+            page.app, page.restart = app, restart
             page.on("pageerror", faults.append)
             page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
             page.on(
@@ -62,6 +90,17 @@ def press(page, name):
     button.click()
 
 
+def unfold(page, title):
+    page.wait_for_load_state()
+    page.locator("details:not([open]) > summary").get_by_text(title).click()
+
+
+def attach(page, picker, files):
+    page.set_input_files(
+        picker, [{"name": n, "mimeType": "text/plain", "buffer": b} for n, b in files.items()]
+    )
+
+
 def accessible(page):
     """In light and dark, and with no sideways scrolling on a phone."""
     from axe_playwright_python.sync_playwright import Axe
@@ -76,41 +115,170 @@ def accessible(page):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_from_a_question_with_a_file_to_a_verdict_and_a_follow_up(visit):
-    page = visit(only(frame=CURIOUS, chair=SUMS))
-    page.goto("/")
-    see(page, "12 to 15 calls; the cost is unknown")
+def test_a_decision_is_lived_through_with_a_restart_in_the_middle(visit):
+    changed = {"choice": KEEP, "bottom_line": "Keep the price of Pro after all.", "advice_changed": True}
+    worse = PROGRAM | {
+        "inputs": [
+            PROGRAM["inputs"][0],
+            {"name": "churn", "value": 0.45, "unit": "%", "origin": "assumption"},
+        ]
+    }
+    script = only(**FIGURED, work=SUMMING, update_model=worse, reconsider=changed | WATCHFUL)
+    page = visit(script, token="kept", held=["answer"])
+    page.goto(f"/sign-in?code={page.app.state.access.new_code(60)}")
+    see(page, "Signed in as the server's owner")
+
     page.get_by_label("What are you deciding?").fill(QUESTION)
-    files = {"survey.txt": b"Most would stay.", "empty.txt": b""}
-    page.set_input_files(
-        "#files", [{"name": n, "mimeType": "text/plain", "buffer": b} for n, b in files.items()]
+    page.get_by_label("Check with me first").uncheck()
+    page.get_by_role("radio", name="Quick 3 advisors").check()
+    attach(page, "#files", {"sales.csv": SALES})
+    see(page, "Table sales: 5,000 rows")
+    press(page, "Convene the council")
+    see(page, "Add up the revenue")
+    see(page, "Straight answer")
+    page.router.held.clear()
+    see(page, "Raise the price for new customers.")
+    assert SALES_TOTAL in page.router.prompts("answer")[0]
+    first = page.url
+
+    churn = page.get_by_role("spinbutton", name="Churn")
+    churn.fill("-3")
+    see(page, "Churn cannot be under 0%.")
+    press(page, "Reset")
+    see(page, f"{RAISE}: $49,980")
+    page.get_by_label("Slide Subscribers").press("End")
+    see(page, f"{KEEP}: $69,600")
+    press(page, "Reset")
+    churn.fill("45")
+    see(page, f"The choice flips: “{KEEP}” comes out ahead")
+    press(page, "Keep as an update")
+    attach(page, "#update-files", {"survey.csv": b"plan,leaving\nmonthly,540\nannual,3\n"})
+    see(page, "Table survey")
+
+    page.restart()
+    page.reload()
+    see(page, "Use the values that I tried: Churn 45%")
+    press(page, "Ask the chair to rule again")
+    see(page, "The verdict changed.")
+    assert all(words in page.router.prompts("reconsider")[0] for words in ("churn = 45%", "survey"))
+    current = page.url
+    page.goto(first)
+    assert page.locator("main").inner_text().startswith("This verdict has been superseded.")
+    page.get_by_role("link", name="Read the current verdict").click()
+    page.wait_for_url(current)
+
+    see(page, "2 due")
+    page.get_by_role("group", name="Churn doubles").get_by_role("button", name="All clear").click()
+    press(page, "Undo")
+    see(page, "2 due")
+    page.get_by_role("group", name="Churn doubles").get_by_role("button", name="It fired").click()
+    press(page, "Update the verdict")
+    assert page.get_by_label("What is new").input_value() == "This tripwire has fired: Churn doubles"
+    assert "1 due" in page.get_by_role("navigation").inner_text()
+
+    stale = page.context.new_page()
+    stale.goto(f"{current}#outcome")
+    unfold(page, "Record the outcome")
+    page.get_by_label("What you chose").fill(RAISE)
+    page.get_by_label("Note, which").fill("A PRIVATE note")
+    press(page, "Save the outcome")
+    see(page, "which did not follow the verdict")
+    page.get_by_label("What you chose").fill(KEEP)
+    page.get_by_label("How it went").select_option("well")
+    press(page, "Save the outcome")
+    see(page, "Recorded before")
+    assert page.get_by_text("The outcome is saved.").evaluate(
+        "p => p.getBoundingClientRect().top < innerHeight"
     )
+    stale.get_by_label("What you chose").fill(RAISE)
+    press(stale, "Save the outcome")
+    see(stale, "changed elsewhere")
+    for fold in page.locator("#further details:not([open]) summary").element_handles():
+        fold.click()
+    see(page, "calls planned")
+    accessible(page)
+    page.get_by_role("link", name="Track record").click()
+    page.get_by_role("link", name="confidence went well").click()
+    see(page, "Keep the price of Pro after all.")
+
+    page.goto("/")
+    page.get_by_label("What are you deciding?").fill(
+        "Should we raise Pro from $29 to $39 for new subscribers?"
+    )
+    page.get_by_label("Check with me first").uncheck()
+    see(page, "The brief will build on these past decisions")
+    press(page, "Convene the council")
+    see(page, "It drew on")
+    framed = page.router.prompts("frame")[-1]
+    assert "Keep the price of Pro after all." in framed and "PRIVATE" not in framed
+
+    for url, warning in ((current, "These later decisions drew on it"), (page.url, "This deletes the whole")):
+        page.goto(url)
+        unfold(page, "Delete")
+        see(page, warning)
+        press(page, "Delete the decision")
+        see(page, "Deleted.")
+    see(page, "There are none yet")
+    assert page.evaluate("sessionStorage.drafts") == "{}"
+    files = [file for file in paths.home().rglob("*") if file.is_file()]
+    assert files and not any(re.search(b"subscribers|PRIVATE|leaving", file.read_bytes()) for file in files)
+
+
+def test_nothing_typed_or_attached_is_lost_or_doubled(visit):
+    brief = {"research_questions": ["What does Acme charge?"], "asks": ["By when?"], "language": "de"}
+    page = visit(only(frame=CURIOUS | brief, chair=ModelError("fatal", "No credit.")))
+    page.goto("/")
+    see(page, "calls planned; the cost is unknown")
+    page.get_by_label("What are you deciding?").fill(QUESTION)
+    attach(page, "#files", {"survey.txt": b"Few would stay.", "empty.txt": b"", "chart.png": picture()})
     see(page, "Not attached. empty.txt: empty")
+    see(page, "no filter can check: chart.png")
+    attach(page, "#files", {"survey.txt": b"Most would stay."})
+    see(page, "16 characters")
     accessible(page)
     page.reload()
-    see(page, "survey.txt")
+    see(page, "Left out: chart.png")
     page.keyboard.press("Control+Enter")
     page.get_by_label("Are plans annual?").fill("Mostly annual")
+    page.go_back()
+    see(page, "survey.txt")
+    assert page.get_by_label("What are you deciding?").input_value() == QUESTION
+    page.go_forward()
     accessible(page)
     press(page, "Carry on")
     page.get_by_label("Constraints").fill("No change before March")
+    page.get_by_label("Questions that may go to a web search").fill("What do rivals charge?")
+    page.reload()
+    see(page, "To 127.0.0.1:9")
     accessible(page)
     press(page, "Send it to the advisors")
-    see(page, "Raise the price for new customers.")
-    assert all(words in page.router.prompts("answer")[0] for words in ("Most would stay.", "before March"))
-    page.get_by_label("Churn (%)").fill("45")
-    see(page, "The choice flips: “Raised” comes to 32,340, against 34,800 for “Kept”.")
-    for fold in page.locator("#further details:not([open]) summary").element_handles():
-        fold.click()
-    see(page, "It takes")
-    accessible(page)
-    with page.expect_download() as download:
-        page.get_by_text("Decision record").click()
-    assert "status: proposed" in download.value.path().read_text()
-    page.get_by_label("Your objection").fill("Churn will be 45%.")
-    press(page, "Put it to the chair")
-    see(page, "The verdict stands")
-    assert "Churn will be 45%." in page.router.prompts("reconsider")[0]
+    see(page, "No credit.")
+    asked = page.router.prompts("answer")[0]
+    assert all(words in asked for words in ("Most would stay.", "before March")) and "Few would" not in asked
+    assert "Mostly annual" in page.router.prompts("frame")[-1]
+    approved = page.api.get("/api/runs/last").json()["brief"]
+    assert approved.items() >= (brief | {"research_questions": ["What do rivals charge?"]}).items()
+    page.get_by_role("link", name="Edit and ask again").click()
+    see(page, "chart.png")
+
+
+@pytest.mark.parametrize("ceiling", [None, 5])
+def test_only_a_yes_raises_the_limit_and_never_past_the_servers(visit, monkeypatch, ceiling):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    page = visit(settings={"models": ["openai:gpt-5-pro"], "base_url": None, "max_cost": ceiling})
+    page.goto("/")
+    page.get_by_label("What are you deciding?").fill(QUESTION)
+    press(page, "Convene the council")
+    see(page, "Nothing was sent.")
+    assert page.api.get("/api/runs").json() == []
+    if ceiling:
+        see(page, "over this server's limit of $5")
+        return
+    page.get_by_label("This may pass the limit of $5. Raise it to").check()
+    press(page, "Convene the council")
+    see(page, "Read the brief")
+    engine = page.app.state.engine
+    assert engine.record(engine.find("last")).spec.setup.limit > 5
 
 
 def test_a_run_is_watched_through_a_reload_a_lost_connection_and_a_cancel(visit):
@@ -119,6 +287,7 @@ def test_a_run_is_watched_through_a_reload_a_lost_connection_and_a_cancel(visit)
     see(page, "Argument number")
     page.reload()
     see(page, "Argument number")
+    see(page, re.compile(r"Working 0:0[1-9]"))
     accessible(page)
     page.get_by_text("Redo a call").click()
     page.get_by_label("Reason").fill("Half typed")
@@ -139,40 +308,39 @@ def test_a_run_is_watched_through_a_reload_a_lost_connection_and_a_cancel(visit)
     assert len(page.router.prompts("answer")) == 5
 
 
-def test_a_gap_is_said_first_and_the_verdict_is_redone_tested_and_remembered(visit):
+def test_a_gap_is_said_first_and_the_verdict_is_redone_and_tested(visit):
     def script(role, prompt, schema):
         return (
             ModelError("context", "Too long.")
             if lens_of(prompt) == "Executor"
-            else only(chair=SUMS)(role, 0, 0)
+            else only(chair=WATCHFUL)(role, 0, 0)
         )
 
     page = visit(script)
     page.goto(f"/runs/{finish(page.api)['run']}")
     assert page.locator("article").first.inner_text().startswith("Partial")
-    page.router.script = only(chair=SUMS)
+    page.router.script = only(chair=WATCHFUL)
     page.get_by_text("Redo a call").click()
     page.get_by_label("Call", exact=True).select_option(label="Executor (failed)")
     page.get_by_label("Reason").fill("It fits now")
     press(page, "Redo it")
-    see(page, "quick council · complete")
-    page.get_by_text("Stress-test").click()
+    page.locator(".notice-partial").wait_for(state="detached")
+    see(page, "Raise the price for new customers.")
+    page.router.held.add("chair")
+    unfold(page, "Stress-test")
     press(page, "Run the test")
-    see(page, "The verdict held in")
-    page.goto("/track-record")
-    see(page, "Churn passes 30%")
-    accessible(page)
-    page.goto("/history?search=subscribers")
-    accessible(page)
-    page.get_by_text(QUESTION).click()
-    page.get_by_text("Record the outcome").click()
-    page.get_by_label("What you chose").fill(RAISE)
-    page.get_by_label("How it went").select_option("well")
-    press(page, "Save the outcome")
-    see(page, "It went well.")
-    page.on("dialog", lambda dialog: dialog.accept())
-    press(page, "Delete this run")
-    see(page, "There are none yet")
+    see(page, "reruns are done")
+    press(page, "Cancel the test")
+    see(page, "It was cancelled.")
+    page.router.script = only(chair={"choice": KEEP, "bottom_line": "Leave it."})
+    page.router.held.clear()
+    press(page, "Finish the test")
+    page.locator("#stress li").filter(has_text="flipped to").first.get_by_role("link").click()
+    see(page, "Leave it.")
+    for path in ("/tripwires", "/track-record", "/history?search=subscribers"):
+        page.goto(path)
+        see(page, "2 due")
+        accessible(page)
 
 
 def test_hostile_text_stays_text(visit):
@@ -205,12 +373,12 @@ def test_hostile_text_stays_text(visit):
     inert(".draft")
     page.router.held.clear()
     inert(".bottom-line")
-    for path in ("/history", "/track-record"):
+    for path in ("/history", "/tripwires"):
         page.goto(path)
-        inert(".headline")
+        inert(".rows")
 
 
-def test_signing_in_leads_back_to_the_page_asked_for(visit):
+def test_signing_in_leads_back_to_the_page_asked_for_and_signing_out_leaves_nothing(visit):
     page = visit(token="right")
     page.goto("/history")
     accessible(page)
@@ -221,5 +389,14 @@ def test_signing_in_leads_back_to_the_page_asked_for(visit):
     press(page, "Sign in")
     see(page, "There are none yet")
     assert page.evaluate("document.cookie") == ""
+    other = page.context.new_page()
+    other.goto("/")
+    other.get_by_label("What are you deciding?").fill("A private question")
+    attach(other, "#files", {"sales.csv": SALES})
+    see(other, "Table sales")
     press(page, "Sign out")
-    see(page, "Whoever runs this server")
+    for tab in (page, other):
+        see(tab, "Whoever runs this server")
+        assert tab.evaluate("sessionStorage.length") == 0
+    journal = page.app.state.engine.journal
+    until(lambda: journal._rows("SELECT 1 FROM uploads", []) == [])

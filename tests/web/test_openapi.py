@@ -4,7 +4,7 @@ import httpx2
 import pytest
 
 from decision_council.models.seam import ModelError
-from tests.web.site import CURIOUS, SUMS, build, finish, listening, only
+from tests.web.site import CURIOUS, FIGURED, build, finish, listening, only
 
 
 @pytest.mark.browser
@@ -16,7 +16,7 @@ def test_no_generated_request_is_a_server_error():
     seen = set()
     with listening(app) as url, httpx2.Client(base_url=url) as client:
         runs = [finish(client, **pause)["run"] for pause in ({}, {"can_ask": True}, {"approve_brief": True})]
-        app.state.router.script = only(chair=SUMS)
+        app.state.router.script = only(**FIGURED)
         runs.append(finish(client)["run"])
         document = schemathesis.openapi.from_url(f"{url}/api/openapi.json")
         operations = [found.ok() for found in document.get_all_operations()]

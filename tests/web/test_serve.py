@@ -1,9 +1,12 @@
 """`council serve` as a process, calling a model server on loopback."""
 
+import os
 import re
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -12,28 +15,54 @@ from typer.testing import CliRunner
 from decision_council.frontends.cli import app
 from tests.fakes import respond
 from tests.loopback import Loopback
-from tests.web.site import finish
+from tests.web.site import finish, until
 
 MODEL = ["--model", "fake", "--base-url"]
 
 
 @pytest.mark.browser
-def test_a_named_server_prints_a_token_runs_a_council_and_logs_no_private_words():
-    with Loopback(respond()) as models:
-        flags = ["--port", "0", "--public-host", "council.example", *MODEL, models.url]
-        command = [sys.executable, "-m", "decision_council", "serve", *flags]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+def test_a_server_opens_a_link_keeps_its_token_and_logs_no_private_words(tmp_path):
+    browser, opened = tmp_path / "browser", tmp_path / "opened"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {opened}.part && mv {opened}.part {opened}\n')
+    browser.chmod(0o700)
+
+    @contextmanager
+    def served(*flags):
+        command = [
+            sys.executable,
+            "-m",
+            "decision_council",
+            "serve",
+            "--port",
+            "0",
+            *MODEL,
+            models.url,
+            *flags,
+        ]
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with subprocess.Popen(command, env=os.environ | {"BROWSER": str(browser)}, **output) as server:
             try:
-                said = "".join(server.stdout.readline() for _ in range(3))
-                token, url = re.search(r"restarts: (\S+).*open at (\S+)", said, re.S).groups()
-                with httpx2.Client(base_url=url, timeout=30) as client:
+                said = "".join(server.stdout.readline() for _ in range(4))
+                file, url, link = re.search(r"is in (\S+).*open at (\S+).*once: (\S+)", said, re.S).groups()
+                token = Path(file).read_text()
+                assert token not in said
+                with httpx2.Client(base_url=url, timeout=30, follow_redirects=True) as client:
                     assert client.get("/api/runs").status_code == 401
-                    client.headers["Authorization"] = f"Bearer {token}"
-                    assert finish(client)["status"] == "complete"
-                    assert "1200" in client.get("/history?search=subscribers").text
+                    yield client, link, token
             finally:
                 server.terminate()
             assert server.stdout.read() == ""
+
+    with Loopback(respond()) as models:
+        with served() as (client, printed, token):
+            until(opened.exists)
+            for link in (opened.read_text().strip(), printed):
+                client.cookies.clear()
+                assert client.get(link).status_code == 200
+            assert finish(client)["status"] == "complete"
+        with served("--public-host", "council.example") as (client, _, _):
+            client.headers["Authorization"] = f"Bearer {token}"
+            assert "What should Pro cost?" in client.get("/history?search=subscribers").text
 
 
 def test_a_port_in_use_is_named():

@@ -1,8 +1,9 @@
 """`serve`: the web app and the HTTP API."""
 
 import os
-import secrets
 import socket
+import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -12,6 +13,9 @@ from decision_council.frontends.cli import options as o
 from decision_council.frontends.cli import output
 
 commands = typer.Typer()
+_PRINTED_LINK_SECONDS = 24 * 3600
+# Other accounts can read a browser's command line.
+_OPENED_LINK_SECONDS = 120
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -24,10 +28,18 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
+def _open(link: str) -> None:
+    import webbrowser
+
+    # With no desktop, the fallback is a text browser that takes over the terminal.
+    if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+
+
 @commands.command()
 def serve(
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", envvar="COUNCIL_HOST", help="Any but loopback demands a token.")
+        str, typer.Option(metavar="ADDRESS", envvar="COUNCIL_HOST", help="The address to listen on.")
     ] = "127.0.0.1",
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", envvar="COUNCIL_PORT", help="0 picks a free one.")
@@ -42,6 +54,7 @@ def serve(
         int,
         typer.Option(min=1, metavar="N", envvar="COUNCIL_MAX_RUNS", help="Runs at once, for each person."),
     ] = 4,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
     model: o.Models = None,
     reviewer: o.Reviewers = None,
     chair: o.Chair = None,
@@ -54,8 +67,8 @@ def serve(
 
     from decision_council.frontends import team
     from decision_council.frontends.web import create_app
-    from decision_council.frontends.web.access import exposed
-    from decision_council.inputs import settings
+    from decision_council.frontends.web.access import exposed, kept_token
+    from decision_council.inputs import paths, settings
     from decision_council.models import choice
     from decision_council.runner.background import Background
 
@@ -75,12 +88,13 @@ def serve(
     say = team.log.info if shared else output.notice
     names = " ".join(public_host or ()).replace(",", " ").split()
     token = os.environ.get("COUNCIL_TOKEN", "").strip() or None
+    reachable = exposed(host, names)
     with _listen(host, port) as listener:
-        if exposed(host, names) and not token and shared:
+        if not token and shared and reachable:
             say("Each person signs in with a token from `council token issue`.")
-        elif exposed(host, names) and not token:
-            token = secrets.token_urlsafe(24)
-            output.notice(f"Sign in with this token. Set COUNCIL_TOKEN to keep one across restarts: {token}")
+        elif not token:
+            token = kept_token(file := paths.home() / "token")
+            say(f"The token, for scripts and other browsers, is in {file}")
         app = create_app(
             engine,
             dispatch,
@@ -93,8 +107,16 @@ def serve(
             max_runs=max_runs,
         )
         say(choice.describe(setup))
-        address = f"[{host}]" if ":" in host else host
-        say(f"The council room is open at http://{address}:{listener.getsockname()[1]}")
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+        say(f"The council room is open at {address}")
+        if not shared:  # a team's log is read by more people than may sign in
+            link = f"{address}/sign-in?code="
+            # Not wrapped, so that it can be clicked.
+            printed = link + app.state.access.new_code(_PRINTED_LINK_SECONDS)
+            typer.echo(f"Sign in with this link, which works once: {printed}", err=True)
+            if not (no_open or reachable):
+                _open(link + app.state.access.new_code(_OPENED_LINK_SECONDS))
         # No access log: a search of the history puts private words in the URL.
         config = uvicorn.Config(
             app, access_log=False, log_config=None, ws="none", timeout_graceful_shutdown=3

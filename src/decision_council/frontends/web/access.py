@@ -1,16 +1,26 @@
 """Who may reach the server, and whose runs they then see."""
 
+import asyncio
 import ipaddress
+import os
 import secrets
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
+from weakref import WeakValueDictionary
+
+from filelock import FileLock
+
+from decision_council.engine.journal.sql import digest
+from decision_council.errors import StorageError
 
 Identify = Callable[[str | None], str | None]
 """From a token, or none, to its owner; None refuses it. It may block."""
 
 LOCAL_OWNER = ""
 COOKIE = "council_token"
+WRONG_TOKEN_SECONDS = 0.5
 
 
 def hostname(address: str) -> str:
@@ -43,12 +53,33 @@ def exposed(host: str, public_hosts: Sequence[str]) -> bool:
     return bool(public_hosts) or not _loopback(host)
 
 
-@dataclass(frozen=True)
+def kept_token(file: Path) -> str:
+    """Made on first use, in a file that only this user can read."""
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (
+            FileLock(file.with_suffix(".lock")),
+            open(os.open(file, os.O_RDWR | os.O_CREAT, 0o600), "r+") as kept,
+        ):
+            file.chmod(0o600)
+            if not (token := kept.read().strip()):
+                token = secrets.token_urlsafe(32)
+                kept.write(token)
+            return token
+    except (OSError, UnicodeError) as error:
+        raise StorageError(
+            f"The token cannot be kept in {file}: {error}. Set COUNCIL_TOKEN instead."
+        ) from None
+
+
 class Access:
-    host: str
-    public_hosts: Sequence[str]
-    token: str | None
-    identify: Identify | None
+    def __init__(
+        self, host: str, public_hosts: Sequence[str], token: str | None, identify: Identify | None
+    ) -> None:
+        self.host, self.public_hosts, self.token, self.identify = host, public_hosts, token, identify
+        self._codes: dict[str, float] = {}
+        self._proven: set[tuple[str, str]] = set()
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def _public(self, name: str) -> bool:
         return bool(name) and name in map(hostname, self.public_hosts)
@@ -64,9 +95,39 @@ class Access:
         named = [host_header, *(name.split("://")[-1].rstrip("/") for name in self.public_hosts)]
         return origin.lower().partition("://")[2] in [name.lower() for name in named if name]
 
-    def owner(self, token: str | None) -> str | None:
+    def new_code(self, seconds: float) -> str:
+        """Signs the local owner in, once. A link that holds it is worthless in a browser's history."""
+        code = secrets.token_urlsafe(24)
+        self._codes[digest(code)] = time.time() + seconds
+        return code
+
+    def redeem(self, code: str) -> str | None:
+        """The token, for a code that is still good."""
+        return self.token if self._codes.pop(digest(code), 0) > time.time() else None
+
+    def _owner(self, token: str | None) -> str | None:
         if self.token and token and secrets.compare_digest(token.encode(), self.token.encode()):
             return LOCAL_OWNER
+        demanded = bool(self.token) or exposed(self.host, self.public_hosts)
+        if demanded and not token:
+            return None
         owner = self.identify(token) if self.identify else LOCAL_OWNER
-        nameless_allowed = not self.token and not exposed(self.host, self.public_hosts)
-        return owner if owner or nameless_allowed else None
+        return None if demanded and not owner else owner
+
+    async def owner(self, token: str | None, address: str) -> str | None:
+        """An address tries new tokens one at a time, with a pause after each wrong one.
+
+        A token that has already worked from there does not queue, so guessing locks nobody out.
+        """
+        if not token:
+            return await asyncio.to_thread(self._owner, None)
+        tried = (address, digest(token))
+        if tried in self._proven and (owner := await asyncio.to_thread(self._owner, token)) is not None:
+            return owner
+        async with self._turns.setdefault(address, asyncio.Lock()):
+            owner = await asyncio.to_thread(self._owner, token)
+            if owner is None:
+                await asyncio.sleep(WRONG_TOKEN_SECONDS)
+            else:
+                self._proven.add(tried)
+            return owner

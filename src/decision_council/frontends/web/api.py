@@ -4,15 +4,14 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Request
+from fastapi import APIRouter, Header, Query
 from pydantic import BaseModel
 from sse_starlette import EventSourceResponse
 
 from decision_council.engine.journal.summary import Listing
 from decision_council.engine.result import Result
-from decision_council.frontends.web import bodies, stream
+from decision_council.frontends.web import bodies, stream, uploads_api
 from decision_council.frontends.web.scope import Key, Owner, Run, TheScheduler, TheService, served_result
-from decision_council.inputs import files, intake
 from decision_council.models.names import vendor
 from decision_council.protocol.base import Status
 from decision_council.service import costs, requests
@@ -20,10 +19,6 @@ from decision_council.service.core import Proposal, Service
 from decision_council.service.scheduler import Scheduler
 
 routes = APIRouter()
-_FILE = {
-    "required": True,
-    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-}
 
 
 class Accepted(BaseModel):
@@ -40,16 +35,25 @@ async def accepted(service: Service, run: str) -> Accepted:
     return Accepted(run=run, status=(await asyncio.to_thread(service.engine.result, run)).status)
 
 
-async def _start(scheduler: Scheduler, owner: str, propose: Callable[[Service], Proposal]) -> Accepted:
+async def _start(
+    scheduler: Scheduler,
+    owner: str,
+    propose: Callable[[Service], Proposal],
+    documents: Sequence[bodies.Document] = (),
+) -> Accepted:
     service = scheduler.service
-    return await accepted(service, await scheduler.start(lambda: propose(service), owner))
+    run = await scheduler.start(lambda: propose(service), owner)
+    await asyncio.to_thread(uploads_api.hand_over, service, owner, documents, run)
+    return await accepted(service, run)
 
 
-def _question(body: bodies.Question, owner: str, key: str | None = None) -> requests.Question:
-    return requests.Question(
+def _ask(
+    service: Service, body: bodies.Question, owner: str, key: str | None = None, *, whole: bool
+) -> Proposal:
+    question = requests.Question(
         text=body.question,
         options=body.options,
-        uploads=[intake.text_attachment(each.name, each.text, each.note) for each in body.attachments],
+        uploads=uploads_api.attachments(service, owner, body.attachments, whole=whole),
         choices={
             "depth": body.depth,
             "frame": body.frame,
@@ -63,17 +67,27 @@ def _question(body: bodies.Question, owner: str, key: str | None = None) -> requ
         owner=owner,
         key=key,
     )
+    return service.ask(question)
 
 
-def _follow_up(body: bodies.FollowUpRequest, key: str | None = None) -> requests.FollowUp:
-    return requests.FollowUp(
+def _follow_up(
+    service: Service,
+    run: str,
+    body: bodies.FollowUpRequest,
+    owner: str,
+    key: str | None = None,
+    *,
+    whole: bool,
+) -> Proposal:
+    request = requests.FollowUp(
         kind=body.kind,
         text=body.text,
         values=body.values,
-        uploads=[intake.text_attachment(each.name, each.text, each.note) for each in body.attachments],
+        uploads=uploads_api.attachments(service, owner, body.attachments, whole=whole),
         models=body.chosen(),
         key=key,
     )
+    return service.follow_up(run, request)
 
 
 @routes.get("/models")
@@ -85,20 +99,10 @@ def list_models(service: TheService) -> list[Model]:
     ]
 
 
-@routes.post("/attachments", openapi_extra={"requestBody": _FILE})
-async def read_file(
-    name: Annotated[str, Query(max_length=500)], request: Request, service: TheService
-) -> bodies.Document:
-    """Turns a file, sent as the body, into an item for `attachments`. Nothing is kept."""
-    attachment = await asyncio.to_thread(files.read_upload, name, await request.body())
-    files.check_total([attachment], service.settings().max_attachment_chars)
-    return bodies.Document.model_construct(name=attachment.name, text=attachment.text, note=attachment.note)
-
-
 @routes.post("/estimate")
 def estimate(body: bodies.Question, service: TheService, owner: Owner) -> costs.Estimate:
     """The calls and likely cost of a run. Nothing is sent to a model."""
-    return service.ask(_question(body, owner)).estimate
+    return _ask(service, body, owner, whole=False).estimate
 
 
 @routes.post("/runs", status_code=202)
@@ -106,7 +110,9 @@ async def start_run(
     body: bodies.Question, scheduler: TheScheduler, owner: Owner, key: Key = None
 ) -> Accepted:
     """Convenes a council."""
-    return await _start(scheduler, owner, lambda service: service.ask(_question(body, owner, key)))
+    return await _start(
+        scheduler, owner, lambda service: _ask(service, body, owner, key, whole=True), body.attachments
+    )
 
 
 @routes.get("/runs")
@@ -194,9 +200,16 @@ async def follow_up(
     run: Run, body: bodies.FollowUpRequest, scheduler: TheScheduler, owner: Owner, key: Key = None
 ) -> Accepted:
     """Starts a new run that digs into this verdict, objects to it, or brings new evidence."""
-    return await _start(scheduler, owner, lambda service: service.follow_up(run, _follow_up(body, key)))
+    return await _start(
+        scheduler,
+        owner,
+        lambda service: _follow_up(service, run, body, owner, key, whole=True),
+        body.attachments,
+    )
 
 
 @routes.post("/runs/{run}/followups/estimate")
-def estimate_follow_up(run: Run, body: bodies.FollowUpRequest, service: TheService) -> costs.Estimate:
-    return service.follow_up(run, _follow_up(body)).estimate
+def estimate_follow_up(
+    run: Run, body: bodies.FollowUpRequest, service: TheService, owner: Owner
+) -> costs.Estimate:
+    return _follow_up(service, run, body, owner, whole=False).estimate

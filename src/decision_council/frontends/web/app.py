@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI
@@ -12,8 +12,9 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from decision_council.engine import Engine
-from decision_council.errors import CouncilError, InputError
-from decision_council.frontends.web import api, decisions_api, pages, verdict_api
+from decision_council.engine.journal import uploads
+from decision_council.errors import CouncilError, InputError, StorageError
+from decision_council.frontends.web import api, decisions_api, pages, signing_in, uploads_api, verdict_api
 from decision_council.frontends.web.access import Access, Identify, exposed, sendable
 from decision_council.frontends.web.guard import Guard
 from decision_council.frontends.web.refusals import HANDLED, refuse
@@ -28,6 +29,7 @@ from decision_council.service.scheduler import Scheduler
 log = logging.getLogger("decision_council")
 probes = APIRouter()
 RECOVERY_SECONDS = 5.0
+EXPIRY_SECONDS = 600
 _LONGEST_ESCAPE = len(r"\u0000")
 
 
@@ -65,13 +67,22 @@ async def _recover(scheduler: Scheduler) -> None:
         await asyncio.sleep(RECOVERY_SECONDS)
 
 
+async def _expire_uploads(engine: Engine) -> None:
+    while True:
+        with suppress(StorageError):
+            await asyncio.to_thread(uploads.discard, engine.journal)
+        await asyncio.sleep(EXPIRY_SECONDS)
+
+
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     recovery = asyncio.create_task(_recover(app.state.scheduler))
+    expiry = asyncio.create_task(_expire_uploads(app.state.scheduler.engine))
     # Usually done before the first request, but a service that is down must not hold up the start.
     await asyncio.wait([recovery], timeout=1)
     yield
     recovery.cancel()
+    expiry.cancel()
     await app.state.scheduler.aclose()
 
 
@@ -111,9 +122,10 @@ def create_app(
     app.add_middleware(Guard, access=app.state.access, max_json=max_json, refuse=refuse)
     # The guard checks the token; this only declares it in the OpenAPI document.
     bearer = [Depends(HTTPBearer(auto_error=False))]
-    for module in (api, verdict_api, decisions_api):
+    for module in (api, uploads_api, verdict_api, decisions_api):
         app.include_router(module.routes, prefix="/api", dependencies=bearer)
     app.include_router(probes)
+    app.include_router(signing_in.routes)
     app.include_router(pages.routes)
     app.mount("/static", StaticFiles(packages=[("decision_council.frontends.web", "static")]))
     return app

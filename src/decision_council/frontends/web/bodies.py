@@ -1,13 +1,16 @@
 """What a client may send. No field names an endpoint, a key variable or a path on the server."""
 
 import json
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from decision_council.inputs.intake import MAX_TEXT_BYTES
 from decision_council.protocol.base import Depth, Switch
 from decision_council.protocol.replies import Brief
 from decision_council.service.requests import FollowUpKind, Models
+
+Handle = Annotated[str, Field(max_length=100)]
 
 
 class Body(BaseModel):
@@ -25,11 +28,18 @@ class Body(BaseModel):
 
 
 class Document(Body):
-    """Text to attach. `POST /api/attachments` makes one from a file."""
+    """A file to attach: your own `name` and `text`, or what `POST /api/attachments` returned."""
 
-    name: str = Field(min_length=1, max_length=200)
+    name: str = Field(min_length=1, max_length=1000)
     text: str
-    note: str | None = Field(None, max_length=2000)
+    note: str | None = Field(None, max_length=MAX_TEXT_BYTES)
+    handle: Handle | None = Field(None, description="Brings the file's whole tables and its pictures.")
+    tables: dict[str, int] = Field({}, description="The rows of each, by name. Ignored in a request.")
+    pictures: list[str] = Field([], description="Their names. Ignored in a request.")
+
+
+class Handles(Body):
+    handles: list[Handle] = Field(max_length=1000)
 
 
 class Spending(Body):
@@ -75,13 +85,15 @@ class FollowUpRequest(Spending):
     kind: FollowUpKind
     text: str
     attachments: list[Document] = Field([], max_length=100)
-    values: dict[str, float] = Field(
+    values: dict[str, float | str] = Field(
         {}, max_length=50, description="For an update, by the names in `model.inputs`."
     )
 
 
 class WhatIf(Body):
-    values: dict[str, float] = Field(max_length=50, description="By the names in `audit.break_evens`.")
+    values: dict[str, float | str] = Field(
+        max_length=50, description="By the names in `model.inputs`: `0.4`, or text such as `40%`."
+    )
 
 
 class OutcomeReport(Body):

@@ -1,5 +1,6 @@
 """From an error to its status code and message."""
 
+import logging
 from http import HTTPStatus
 
 from fastapi.exceptions import RequestValidationError
@@ -9,9 +10,10 @@ from starlette.responses import JSONResponse, Response
 
 from decision_council.errors import Conflict, InputError, NotFound, StorageError, TooLarge
 from decision_council.frontends.web.guard import PROBES
-from decision_council.frontends.web.views import page
+from decision_council.frontends.web.views import page, without_flags
 from decision_council.service.scheduler import Busy
 
+log = logging.getLogger("decision_council")
 # The first kind that fits decides.
 STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413, Busy: 429, InputError: 422, StorageError: 503}
 HANDLED = (*STATUSES, HTTPException, RequestValidationError)
@@ -35,8 +37,18 @@ def _explain(error: Exception) -> tuple[int, str]:
     return next(code for kind, code in STATUSES.items() if isinstance(error, kind)), str(error)
 
 
+def _for_a_stranger(outage: str) -> str:
+    """Names the service alone: the cause may hold an address, an account or a path."""
+    log.warning("%s", outage)
+    service = next((name for name in ("Postgres", "Temporal") if name in outage), "The journal")
+    return f"{service} cannot be used right now."
+
+
 def refuse(request: Request, error: Exception) -> Response:
     code, detail = _explain(error)
+    if isinstance(error, StorageError) and getattr(request.state, "owner", None) is None:
+        detail = _for_a_stranger(detail)
+    detail = without_flags(detail)
     headers = {**_HEADERS.get(code, {}), **(getattr(error, "headers", None) or {})}
     # A foreign host gets no page, since it could not load the page's styles.
     if request.method == "GET" and code != 403 and not request.scope["path"].startswith(("/api/", *PROBES)):

@@ -22,16 +22,21 @@ class Sides(BaseModel):
     holds: bool
 
 
-def _download(text: str | bytes, name: str, media_type: str) -> Response:
-    disposition = f"attachment; filename*=UTF-8''{quote(name)}"
-    return Response(text, media_type=media_type, headers={"Content-Disposition": disposition})
+@routes.post("/runs/{run}/stress/estimate")
+def estimate_stress_test(
+    run: Run, service: TheService, body: bodies.Spending | None = None
+) -> costs.Estimate:
+    """What a stress test would take. Nothing is sent to a model."""
+    record = service.engine.record(run)
+    if stress.complete(record):
+        return costs.combined(record.spec, [])
+    return service.stress(run, body.chosen() if body else None).estimate
 
 
 @routes.get("/runs/{run}/stress")
 def price_stress_test(run: Run, service: TheService) -> costs.Estimate:
-    """What a stress test would take. Nothing is sent to a model."""
-    record = service.engine.record(run)
-    return costs.combined(record.spec, []) if stress.complete(record) else service.stress(run).estimate
+    """The same, with the run's own models and limit."""
+    return estimate_stress_test(run, service)
 
 
 @routes.post("/runs/{run}/stress", status_code=202)
@@ -59,8 +64,14 @@ def compare(run: Run, body: bodies.WhatIf, service: TheService) -> Sides:
     return Sides(chosen=values[sides.chosen], rival=values[sides.rival], holds=model.winner == verdict.choice)
 
 
-@routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"text/*": {}}}})
-def download(run: Run, kind: reports.Kind, service: TheService) -> Response:
+@routes.get("/runs/{run}/files/{kind}", response_class=Response, responses={200: {"content": {"*/*": {}}}})
+def download(run: Run, kind: reports.Kind, service: TheService, private: bool = False) -> Response:
+    """`private` adds the question as typed, outcome notes and providers' messages. A transcript always has them."""
     record, result = service.engine.record(run), served_result(service, run)
-    media_type = reports.KINDS[kind].media_type
-    return _download(reports.render(kind, record, result), reports.filename(kind, result), media_type)
+    return Response(
+        reports.render(kind, record, result, private=private),
+        media_type=reports.KINDS[kind].media_type,
+        headers={
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(reports.filename(kind, result))}"
+        },
+    )

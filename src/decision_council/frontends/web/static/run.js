@@ -1,5 +1,6 @@
 // One run's page. The server draws it; this asks for a fresh copy whenever the journal has news.
-import { latest, priced, send } from "./send.js";
+import { prepare } from "./forms.js";
+import { latest } from "./send.js";
 
 const room = () => document.querySelector("#room");
 const drafts = new Map();
@@ -14,21 +15,33 @@ function showDrafts() {
   }
 }
 
+// A call's clock starts where the server says, or else when this tab first saw the call.
+function showClocks() {
+  for (const clock of room()?.querySelectorAll("[data-clock]") ?? []) {
+    const key = `began ${clock.dataset.clock}`;
+    if (!sessionStorage.getItem(key)) sessionStorage.setItem(key, Date.now() - clock.dataset.seconds * 1000);
+    const seconds = Math.floor((Date.now() - sessionStorage.getItem(key)) / 1000);
+    clock.textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+  }
+}
+setInterval(showClocks, 1000);
+
 // Keeps whatever the reader had opened, typed or focused.
 function swap(fresh) {
-  const twin = (old) => old.id && fresh.querySelector(`#${CSS.escape(old.id)}`);
+  const twin = (old) => (old.id ? fresh.querySelector(`#${CSS.escape(old.id)}`) : null);
   const name = (summary) => summary.parentElement.id || summary.textContent;
   const folds = new Map([...fresh.querySelectorAll("summary")].map((summary) => [name(summary), summary]));
   for (const old of room().querySelectorAll("details[open] > summary")) {
     folds.get(name(old))?.parentElement.setAttribute("open", "");
   }
-  for (const old of room().querySelectorAll("textarea, input, select")) {
-    if (twin(old) && old.value) twin(old).value = old.value;
-  }
   const active = document.activeElement;
   const focused = active.matches("summary") ? folds.get(name(active)) : twin(active);
+  const turned = fresh.dataset.status !== room().dataset.status;
   room().replaceWith(fresh);
+  prepare(fresh);
   if (focused) focused.focus({ preventScroll: true });
+  if (focused?.matches("textarea")) focused.setSelectionRange(active.selectionStart, active.selectionEnd);
+  if (turned) scrollTo(0, 0); // a verdict, a failure or a question stands at the top
   const news = document.querySelector("#news");
   if (news.textContent !== fresh.dataset.news) news.textContent = fresh.dataset.news;
 }
@@ -43,6 +56,7 @@ const redraw = latest(
     const fresh = page.querySelector("#room");
     if (!fresh) return location.reload(); // deleted, or signed out: the server's page says which
     document.title = page.title;
+    document.documentElement.lang = page.documentElement.lang;
     document.querySelector("#offline").hidden = true;
     const [now, before] = [fresh, room()].map(({ dataset }) => JSON.stringify({ ...dataset }));
     if (now !== before) swap(fresh);
@@ -67,8 +81,9 @@ function lost() {
   hangUp(2000);
 }
 
-function watch() {
+export function watch() {
   showDrafts();
+  showClocks();
   const { live, run, seen } = room().dataset;
   if (live === "poll") soon(2000);
   if (live !== "stream" || stream) return;
@@ -82,48 +97,3 @@ function watch() {
   stream.addEventListener("end", () => hangUp(0));
   stream.onerror = lost;
 }
-
-const amount = (value) => value.toLocaleString(undefined, { maximumFractionDigits: Math.abs(value) < 100 ? 3 : 0 });
-const whatIf = () => document.querySelector("#what-if");
-
-function say(text, holds) {
-  const said = whatIf().querySelector("output");
-  said.textContent = text;
-  said.dataset.holds = holds;
-}
-
-const compare = latest(
-  async () => {
-    const fields = [...whatIf().querySelectorAll("input[type=number]")];
-    if (fields.some((field) => field.value === "")) throw new Error("Give a number for each assumption.");
-    const values = Object.fromEntries(fields.map((field) => [field.dataset.name, field.value / field.dataset.scale]));
-    return send(`/api/runs/${room().dataset.run}/compare`, { body: { values } });
-  },
-  (sides) => {
-    const { chosen, rival } = whatIf().dataset;
-    const sums = `“${chosen}” comes to ${amount(sides.chosen)}, against ${amount(sides.rival)} for “${rival}”.`;
-    say(`${sides.holds ? "The choice holds" : "The choice flips"}: ${sums}`, sides.holds);
-  },
-  (error) => say(error.message, ""),
-);
-
-document.addEventListener("input", ({ target }) => {
-  if (!whatIf()?.contains(target)) return;
-  const twin = [...target.closest(".dial").querySelectorAll("input")].find((input) => input !== target);
-  twin.value = target.type === "range" ? Number(target.valueAsNumber.toPrecision(4)) : target.value;
-  compare();
-});
-
-// Priced only when asked for, and the button waits for the price.
-document.addEventListener("toggle", async ({ target }) => {
-  const price = target.open && target.querySelector("[data-price]");
-  if (!price) return;
-  try {
-    price.textContent = `It takes ${priced(await send(price.dataset.price, { method: "GET" }))}.`;
-    target.querySelector("button").disabled = false;
-  } catch (error) {
-    price.textContent = error.message;
-  }
-}, true);
-
-watch();
