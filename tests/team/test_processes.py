@@ -17,6 +17,7 @@ from tests.loopback import Loopback
 from tests.team.services import Process, until
 
 pytestmark = pytest.mark.team
+LOCAL = {"Authorization": "Bearer shared"}
 ASKED = {"question": "Should we sell marmalade?", "depth": "quick"}
 
 
@@ -52,7 +53,18 @@ def collector():
 
 
 def serve(spawn, models):
-    return spawn("serve", "--port", "0", "--model", "fake", "--base-url", models.url, "--api-key-env", "KEY")
+    return spawn(
+        "serve",
+        "--port",
+        "0",
+        "--model",
+        "fake",
+        "--base-url",
+        models.url,
+        "--api-key-env",
+        "KEY",
+        COUNCIL_TOKEN="shared",
+    )
 
 
 def test_two_servers_and_a_worker_serve_each_person_their_own(engine, postgres, temporal, spawn, collector):
@@ -61,7 +73,7 @@ def test_two_servers_and_a_worker_serve_each_person_their_own(engine, postgres, 
         worker = spawn("worker", KEY="only-on-the-worker", OTEL_EXPORTER_OTLP_ENDPOINT=endpoint)
         servers = [serve(spawn, models) for _ in range(2)]
         one, two = (server.ready() for server in servers)
-        assert http.get(f"{one}/api/runs").json() == []
+        assert http.get(f"{one}/api/runs", headers=LOCAL).json() == []
         ann, bob = ({"Authorization": f"Bearer {tokens.issue(engine.journal, name)[1]}"} for name in "ab")
         assert http.get(f"{one}/api/runs").status_code == 401
 
@@ -111,7 +123,7 @@ def test_a_frozen_chair_that_wakes_gives_no_second_verdict(engine, spawn):
 
     with Loopback(respond(script)) as models:
         frozen, server = spawn("worker", KEY="k"), serve(spawn, models)
-        run = httpx2.post(f"{server.ready()}/api/runs", json=ASKED, timeout=30).json()["run"]
+        run = httpx2.post(f"{server.ready()}/api/runs", json=ASKED, headers=LOCAL, timeout=30).json()["run"]
         until(lambda: chairs, 60)
         spawn("worker", KEY="k")
         until(lambda: engine.result(run).verdict, 60)

@@ -265,7 +265,7 @@ def test_nothing_typed_or_attached_is_lost_or_doubled(visit):
 @pytest.mark.parametrize("ceiling", [None, 5])
 def test_only_a_yes_raises_the_limit_and_never_past_the_servers(visit, monkeypatch, ceiling):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
-    page = visit(settings={"models": ["openai:gpt-5-pro"], "base_url": None, "max_cost": ceiling})
+    page = visit(settings={"models": ["openai:o1-pro"], "base_url": None, "max_cost": ceiling})
     page.goto("/")
     page.get_by_label("What are you deciding?").fill(QUESTION)
     press(page, "Convene the council")

@@ -81,7 +81,7 @@ def test_runs_of_the_first_release_open_and_keep_their_sliders(serve):
         card.run: client.get(f"/runs/{card.run}") for card in client.engine.journal.summaries(unlisted=True)
     }
     assert {page.status_code for page in shown.values()} == {200}
-    run, page = next((run, page.text) for run, page in shown.items() if 'id="dials"' in page.text)
+    run, page = next((run, page.text) for run, page in shown.items() if "Where the choice flips" in page.text)
     name, value = re.findall(r'name="(\w+)" type="number" step="any" value="([^"]+)"', page)[-1]
     assert "churn" in name and value == "2"
     assert [

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
+from decision_council.engine.cards import remembered
 from decision_council.errors import InputError
 from decision_council.models import names, prices
 from decision_council.protocol import briefing, panel, planner
@@ -82,6 +83,8 @@ class Estimate(Frozen):
     recipients: list[Recipient]
     texts: dict[str, str]
     """Each attachment, workspace passage and past decision, exactly as it would be sent."""
+    memories: dict[str, str]
+    """The past decisions among them, by run."""
     left_out: list[LeftOut]
 
     @property
@@ -234,6 +237,7 @@ def summed(
         plan=plan,
         recipients=_merged(recipients),
         texts={file.name: file.text for file in files},
+        memories={remembered(file): file.text for file in spec.memories if file in files},
         left_out=[*spec.left_out, *_unseen(record)],
     )
 

@@ -110,7 +110,9 @@ def serve(
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
         say(f"The council room is open at {address}")
-        if not shared:  # a team's log is read by more people than may sign in
+        if token and (
+            not shared or sys.stderr.isatty()
+        ):  # a team's log is read by more people than may sign in
             link = f"{address}/sign-in?code="
             # Not wrapped, so that it can be clicked.
             printed = link + app.state.access.new_code(_PRINTED_LINK_SECONDS)

@@ -9,22 +9,18 @@ function recipient({ name, receives, if_standing_in: more }) {
   return element("li", element("b", `To ${name}:`), ` ${parts.filter(Boolean).join("; ")}.`);
 }
 
-function memories(plan) {
-  return Object.entries(plan.texts).flatMap(([name, text]) => {
-    const run = name.match(/^Past decision (\w+)$/)?.[1];
-    return run ? [element("li", `${text} `, Object.assign(element("a", "Open it"), { href: `/runs/${run}` }))] : [];
-  });
-}
+const memory = ([run, text]) => element("li", `${text} `, Object.assign(element("a", "Open it"), { href: `/runs/${run}` }));
 
 function show(form, plan, raised) {
   const [cost, sent, recalled, raise] = [".cost", ".sent", ".memories", ".raise"].map((part) => form.querySelector(part));
   cost.textContent = plan.summary;
+  if (plan.spent + plan.most_cost > plan.limit && !raised) cost.append(` It will keep within its limit of ${dollars(plan.limit)}.`);
   if (raised?.over_limit) cost.append(` That is over this server's limit of ${dollars(raised.limit)}, which only whoever runs it can raise.`);
   sent.replaceChildren(
     ...plan.left_out.map(({ name, reason }) => element("li", element("b", "Left out:"), ` ${name} (${reason})`)),
     ...plan.recipients.map(recipient),
   );
-  recalled.querySelector("ul").replaceChildren(...memories(plan));
+  recalled.querySelector("ul").replaceChildren(...Object.entries(plan.memories).map(memory));
   recalled.hidden = !recalled.querySelector("li");
   raise.hidden = !raised || raised.over_limit;
   const yes = raise.querySelector("input");
