@@ -315,7 +315,9 @@ def test_a_reversed_question_that_lost_a_figure_is_not_counted():
     assert "lost a figure" in found.summary
 
 
-def test_a_flip_stands_in_the_advice(command):
+def test_a_flip_stands_beside_the_confidence(command):
     council = Council(first_option, depth="quick")
     command(FakeRouter(first_option))
-    assert "A stress test flipped this choice in 1 of" in reports.verdict(council.result).partition("\n---\n")[0]
+    assert (
+        "A stress test flipped this choice in 1 of" in reports.verdict(council.result).partition("## Why")[0]
+    )

@@ -42,7 +42,7 @@ def opening(result: Result, title: str) -> str:
 
 def confidence(result: Result, ruling: Verdict) -> str:
     level, cap = inline(words.confidence(result, ruling)), words.cap(result, ruling)
-    rest = words.sentences(ruling.confidence_reason, words.door(result, ruling))
+    rest = words.sentences(ruling.confidence_reason, words.door(result, ruling), words.flipped(result))
     lead = f"**{level}** ({inline(cap)})." if cap else f"**{words.stop(level)}**"
     return f"{lead} {inline(rest)}".strip()
 
@@ -83,7 +83,6 @@ def would_change(result: Result, ruling: Verdict) -> str:
     say = language(result).say
     return blocks(
         prose(ruling.would_change),
-        inline(words.flipped(result) or ""),
         labelled(say("If this goes wrong"), ruling.pre_mortem),
         bullets(labelled(words.due(result, wire), words.tripwire(result, wire)) for wire in ruling.tripwires),
         prose(ruling.professional),
