@@ -9,7 +9,7 @@ import pytest
 
 from decision_council.inputs import paths
 from decision_council.models.seam import ModelError
-from tests.fakes import KEEP, QUESTION, RAISE, lens_of
+from tests.fakes import KEEP, QUESTION, RAISE, lens_of, spec
 from tests.web.site import (
     CURIOUS,
     FIGURED,
@@ -156,6 +156,7 @@ def test_a_decision_is_lived_through_with_a_restart_in_the_middle(visit):
     see(page, "Table survey")
 
     page.restart()
+    page.router.held.clear()
     page.reload()
     see(page, "Use the values that I tried: Churn 45%")
     press(page, "Ask the chair to rule again")
@@ -239,6 +240,7 @@ def test_nothing_typed_or_attached_is_lost_or_doubled(visit):
     page.reload()
     see(page, "Left out: chart.png")
     page.keyboard.press("Control+Enter")
+    see(page, "One question before")
     page.get_by_label("Are plans annual?").fill("Mostly annual")
     page.go_back()
     see(page, "survey.txt")
@@ -246,6 +248,7 @@ def test_nothing_typed_or_attached_is_lost_or_doubled(visit):
     page.go_forward()
     accessible(page)
     press(page, "Carry on")
+    see(page, "calls planned")
     page.get_by_label("Constraints").fill("No change before March")
     page.get_by_label("Questions that may go to a web search").fill("What do rivals charge?")
     page.reload()
@@ -254,7 +257,8 @@ def test_nothing_typed_or_attached_is_lost_or_doubled(visit):
     press(page, "Send it to the advisors")
     see(page, "No credit.")
     asked = page.router.prompts("answer")[0]
-    assert all(words in asked for words in ("Most would stay.", "before March")) and "Few would" not in asked
+    assert "Most would stay." in asked and "Few would" not in asked
+    assert "before March" in asked
     assert "Mostly annual" in page.router.prompts("frame")[-1]
     approved = page.api.get("/api/runs/last").json()["brief"]
     assert approved.items() >= (brief | {"research_questions": ["What do rivals charge?"]}).items()
@@ -279,6 +283,27 @@ def test_only_a_yes_raises_the_limit_and_never_past_the_servers(visit, monkeypat
     see(page, "Read the brief")
     engine = page.app.state.engine
     assert engine.record(engine.find("last")).spec.setup.limit > 5
+
+    page.api.post("/api/runs/last/resume", json={"max_cost": 0.02})
+    page.reload()
+    press(page, "Send it to the advisors")
+    see(page, "Resume with a higher limit.")
+    page.get_by_label("This may pass the limit of $0.02.").check()
+    press(page, "Resume")
+    see(page, "Raise the price for new customers.")
+
+
+def test_resume_offers_the_servers_present_address(visit):
+    page = visit(settings={"models": ["fake"]})
+    engine = page.app.state.engine
+    run = engine.start(spec(base_url="http://127.0.0.1:8/v1"))
+    page.goto(f"/runs/{run}")
+    see(page, "To 127.0.0.1:8")
+    page.get_by_label("Model").first.select_option(label="fake, as this server has it")
+    see(page, "To 127.0.0.1:9")
+    press(page, "Resume")
+    see(page, "Raise the price for new customers.")
+    assert engine.record(run).spec.setup.base_url == "http://127.0.0.1:9/v1"
 
 
 def test_a_run_is_watched_through_a_reload_a_lost_connection_and_a_cancel(visit):

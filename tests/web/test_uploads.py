@@ -35,6 +35,9 @@ def test_a_table_and_a_picture_sent_to_one_server_reach_a_run_on_another_whole(s
     assert [len(each.pictures) for each in two.router.requests if each.role == "look"] == [1]
     assert start(two, **asked) == run and count(one, "upload_blobs") == 0
 
+    query = {"attachments": items, "sql": "select sum(revenue) total from sales"}
+    assert one.post("/api/attachments/query", json=query).json() == [{"total": int(SALES_TOTAL)}]
+
     assert two.delete(f"/api/runs/{run}").status_code == 204
     assert count(one, "uploads") == count(one, "blobs") == 0
     assert "Attach the file again" in ask(one, items[0]).json()["detail"]

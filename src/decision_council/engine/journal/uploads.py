@@ -55,10 +55,13 @@ def restore(journal: Journal, owner: str, handle: str, file: Attachment, *, whol
         query = "SELECT digest, data FROM upload_blobs WHERE handle = ?"
         data = dict(execute(query, (digest(handle),)).fetchall()) if whole else {}
     kept = Attachment.model_validate_json(row[0])
-    return file.with_changes(
-        tables=tuple(each.with_changes(data=data.get(each.digest, b"")) for each in kept.tables),
-        pictures=tuple(each.with_changes(data=data.get(each.digest, b"")) for each in kept.pictures),
-    )
+    if not whole:
+        return file.with_changes(tables=kept.tables, pictures=kept.pictures)
+
+    def filled(blobs: Sequence[Blob]) -> list[Blob]:
+        return [each.with_changes(data=data.get(each.digest) or journal.blob(each.digest)) for each in blobs]
+
+    return file.with_changes(tables=filled(kept.tables), pictures=filled(kept.pictures))
 
 
 def hand_over(journal: Journal, owner: str, handles: Sequence[str], run: str) -> None:

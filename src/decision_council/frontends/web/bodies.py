@@ -38,6 +38,11 @@ class Document(Body):
     pictures: list[str] = Field([], description="Their names. Ignored in a request.")
 
 
+class TableQuery(Body):
+    attachments: list[Document] = Field(min_length=1, max_length=100)
+    sql: str = Field(max_length=MAX_TEXT_BYTES)
+
+
 class Handles(Body):
     handles: list[Handle] = Field(max_length=1000)
 

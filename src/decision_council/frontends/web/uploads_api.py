@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 
@@ -11,6 +11,7 @@ from decision_council.frontends.web import bodies
 from decision_council.frontends.web.scope import Owner, Run, TheService
 from decision_council.inputs import files, intake
 from decision_council.protocol.base import Attachment
+from decision_council.service import reading
 from decision_council.service.core import Service
 
 routes = APIRouter()
@@ -57,11 +58,19 @@ async def read_file(
     data, settings = await request.body(), service.settings()
 
     def read() -> bodies.Document:
-        file = files.read_upload(name, data, stand_ins=settings.stand_ins)
+        file = files.read_upload(
+            name, data, limit=settings.max_attachment_chars, stand_ins=settings.stand_ins
+        )
         files.check_total([file], settings.max_attachment_chars)
         return _document(service, owner, file)
 
     return await asyncio.to_thread(read)
+
+
+@routes.post("/attachments/query")
+def query_tables(body: bodies.TableQuery, service: TheService, owner: Owner) -> list[dict[str, Any]]:
+    """Runs one SQL query on uploaded tables, as a seat's script would. No model is called."""
+    return reading.query(attachments(service, owner, body.attachments, whole=True), body.sql)
 
 
 @routes.post("/attachments/discard", status_code=204)

@@ -15,6 +15,7 @@ from decision_council.inputs import tables
 from decision_council.inputs.files.readers import MAX_BYTES
 from decision_council.protocol import events as ev
 from decision_council.protocol.decision_model import Input, Model
+from decision_council.protocol.language import Language
 from decision_council.protocol.record import Record
 from decision_council.protocol.roles import ROLES
 from decision_council.reports import KINDS, html, unavailable
@@ -151,7 +152,7 @@ def _templates() -> Environment:
     assert env.loader
     env.loader = ChoiceLoader([PackageLoader(__package__), env.loader])
     env.globals.update(stages=stages, seats=seats, other_calls=other_calls, dial=dial)
-    env.globals.update(kinds=KINDS, unavailable=unavailable, file_limits=FILE_LIMITS)
+    env.globals.update(written=Language().date, kinds=KINDS, unavailable=unavailable, file_limits=FILE_LIMITS)
     return env
 
 

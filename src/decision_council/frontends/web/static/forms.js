@@ -61,7 +61,7 @@ export function prepare(root) {
   showDials();
   for (const form of root.querySelectorAll("form")) price(form);
   for (const time of root.querySelectorAll("time[data-local]")) {
-    time.textContent = new Date(time.dateTime).toLocaleDateString("en-GB", { dateStyle: "long" });
+    time.textContent = new Date(time.dateTime).toLocaleDateString("en-US", { dateStyle: "long" });
   }
 }
 
