@@ -129,7 +129,8 @@ def dial(item: Input, model: Model) -> Dial:
     margin = (max(known) - min(known)) / 2 or abs(item.value) or 100 / scale
     floor = possible.floor if possible.floor != 1 else 0  # a count may be tried at none
     low, high = max(min(known) - margin, floor), min(max(known) + margin, possible.ceiling)
-    step = 10.0 ** math.floor(math.log10((high - low) / 40))
+    span = min(max(high - low, 1e-12), 1e300)  # a model may give any finite number
+    step = 10.0 ** math.floor(math.log10(span / 40))
     step = max(step, 1) if possible.whole else step
 
     def shown(number: float) -> str:
