@@ -74,26 +74,30 @@ def case(record: Record) -> list[Material]:
     return [*files("Attachment", briefing.attachments(record)), *brief(record)]
 
 
-def scripts(
-    name: str, work: Sequence[Computation], only: Collection[int | None] | None = None
-) -> list[Material]:
-    shown = []
-    for number, each in enumerate(work, 1):
-        if only is None or number in only:
-            text = f"# {each.purpose}\n{each.code}\n\nIt printed:\n{each.output or '(nothing)'}"
-            failure = f"\nIt failed: {each.error}" if each.error else ""
-            shown.append(Material(f"{name} {number}", text + failure, "results"))
-    return shown
+def _script(name: str, work: Computation, *, with_code: bool = True) -> Material:
+    parts = [
+        f"# {work.purpose}",
+        work.code if with_code else "",
+        f"It printed:\n{work.output or '(nothing)'}",
+    ]
+    if work.error:
+        parts.append(f"It failed: {work.error}")
+    return Material(name, "\n".join(filter(None, parts)), "results")
 
 
-def scripts_behind_findings(record: Record, seat: str, name: str) -> list[Material]:
+def scripts(name: str, work: Sequence[Computation]) -> list[Material]:
+    return [_script(f"{name} {number}", each) for number, each in enumerate(work, 1)]
+
+
+def _cited(record: Record, seat: str) -> dict[int, Computation]:
+    """The scripts behind a seat's findings, by number."""
     cited = {finding.script for finding in panel.answers(record)[seat].findings}
-    return scripts(name, computing.work(record, "work", seat), cited)
+    return {n: each for n, each in enumerate(computing.work(record, "work", seat), 1) if n in cited}
 
 
 def blinded_scripts(record: Record, seat: str, letter: str) -> list[Material]:
     pattern, own = _identifying(record), panel.names(record)[seat]
-    shown = scripts_behind_findings(record, seat, f"Response {letter}, script")
+    shown = [_script(f"Response {letter}, script {n}", each) for n, each in _cited(record, seat).items()]
     return [Material(each.name, blind(each.text, pattern, own)[0], each.holds) for each in shown]
 
 
@@ -153,12 +157,15 @@ def _finding(number: int, author: str, finding: Finding) -> str:
 
 
 def findings(record: Record) -> list[Material]:
-    """Numbered, and with the scripts that they cite."""
+    """Numbered, with what their scripts printed. The code is left out once a reviewer has been through it."""
     names = panel.names(record) | {panel.MODERATOR: "the moderator"}
     lines = [_finding(n, names[seat], each) for n, (seat, each) in enumerate(panel.findings(record), 1)]
     shown = listed("Findings", lines)
     for seat in panel.answers(record):
-        shown += scripts_behind_findings(record, seat, f"{names[seat]}, script")
+        for number, each in _cited(record, seat).items():
+            shown.append(
+                _script(f"{names[seat]}, script {number}", each, with_code=not record.returned("review"))
+            )
     return shown
 
 

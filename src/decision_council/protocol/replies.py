@@ -104,8 +104,8 @@ class LineNote(Frozen):
 
 class Answer(Frozen):
     questions: list[str] = []
-    findings: list[Finding] = []
     argument: str
+    findings: list[Finding] = []
     line_notes: list[LineNote] = []
     best_other_case: str | None = None
     position: str
