@@ -62,7 +62,8 @@ async def test_over_stdio_a_run_outlives_its_call_and_its_server(workspace):
         heard.append(done)
 
     async def notice(message):
-        stray.extend([message] * isinstance(message, Exception))
+        if isinstance(message, Exception):
+            stray.append(message)
 
     with Loopback(respond(script)) as models:
         env = dict(os.environ, COUNCIL_MODEL="fake", COUNCIL_BASE_URL=models.url)

@@ -150,5 +150,7 @@ def blind(text: str, pattern: re.Pattern[str], lens: str = "", topic: str = "") 
         rest = text[cut.end() : end]
         if opens_sentence:  # a small letter would show that something was cut
             rest = _LOWER_CASE_WORD.sub(lambda letter: letter[0].upper(), rest)
-        kept.append("**" * (cut[0].count("**") % 2) + rest)
+        if cut[0].count("**") % 2:  # the cut took one end of a bold span
+            rest = f"**{rest}"
+        kept.append(rest)
     return "".join(kept), [cut[0].strip() for cut in cuts]

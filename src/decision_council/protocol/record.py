@@ -122,12 +122,9 @@ class Record:
 
     def tasks(self, *rounds: str) -> list[Task]:
         """The calls that still count, in order: of these rounds, or of all."""
-        live = [task for task in self.history.values() if not task.voided]
-        return [
-            task
-            for name in rounds or self.rounds
-            for task in sorted((task for task in live if task.round == name), key=lambda task: task.call.slot)
-        ]
+        order = {name: place for place, name in enumerate(rounds or self.rounds)}
+        live = [task for task in self.history.values() if task.round in order and not task.voided]
+        return sorted(live, key=lambda task: (order[task.round], task.call.slot))
 
     def returned(self, role: str) -> list[Task]:
         return [task for task in self.tasks() if task.call.role == role and task.accepted]

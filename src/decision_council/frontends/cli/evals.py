@@ -18,7 +18,7 @@ from decision_council.frontends.cli import output, running
 from decision_council.frontends.cli.output import notice
 from decision_council.frontends.evals import arms, measures, report
 from decision_council.frontends.evals import design as designs
-from decision_council.frontends.evals.arms import Outcome
+from decision_council.frontends.evals.arms import Evaluation
 from decision_council.frontends.evals.design import Design, estimate
 from decision_council.frontends.evals.driver import Driver, Outage
 from decision_council.inputs import settings
@@ -90,25 +90,25 @@ def evaluate(
     engine = Engine(SqliteJournal(out / "journal"))
     with engine.journal.hold("eval"):
         designs.claim(design, out)
-        outcome, interrupted = _carry_out(design, engine, minutes, manner)
-        found = measures.measure(design, outcome)
+        evaluation, interrupted = _carry_out(design, engine, minutes, manner)
+        found = measures.measure(design, evaluation)
         for path in report.save(found, out):
             notice(f"Saved {path}", quiet)
     if as_json:
         output.print_json(found)
     else:
         output.print_markdown(report.markdown(found))
-    if outcome.halt:
+    if evaluation.halt:
         notice("Finished calls are kept. Repeat the command to carry on.", quiet)
         raise typer.Exit(
-            130 if interrupted else 4 if isinstance(outcome.halt, Outage) or not outcome.done else 3
+            130 if interrupted else 4 if isinstance(evaluation.halt, Outage) or not evaluation.done else 3
         )
 
 
 def _carry_out(
     design: Design, engine: Engine, minutes: float | None, manner: o.Manner
-) -> tuple[Outcome, bool]:
-    """The outcome, and whether the user interrupted it."""
+) -> tuple[Evaluation, bool]:
+    """What was evaluated, and whether the user interrupted it."""
 
     earlier = asyncio.run(arms.evaluate(design, reader := Driver(engine)))
     if not earlier.halt:
@@ -120,7 +120,7 @@ def _carry_out(
     if running.consent(whole, setup, manner):
         design = design.on(setup.with_changes(max_cost=whole.enough))
 
-    async def rest() -> Outcome:
+    async def rest() -> Evaluation:
         async with aclosing(Router()) as router:
             deadline = monotonic() + 60 * (minutes or inf)
             driver = Driver(engine, router, deadline, lambda text: notice(text, quiet))

@@ -14,6 +14,7 @@ from decision_council.errors import InputError
 from decision_council.frontends.cli import options as o
 from decision_council.frontends.cli import output
 from decision_council.frontends.cli.output import notice
+from decision_council.frontends.steps import skill
 from decision_council.inputs import settings
 from decision_council.inputs.settings import Settings
 from decision_council.models import choice, keys, names
@@ -155,8 +156,6 @@ def _server() -> Selection:
 
 
 def _agent() -> None:
-    from decision_council.frontends.steps import skill
-
     folders = skill.folders(Path.home(), ())
     skill.install(folders, force=False)
     notice("\n".join(["The skill is installed in:", *(f"  {folder}" for folder in folders)]))

@@ -39,7 +39,7 @@ class Trial(Spent):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Evaluation:
     trials: list[Trial]
     """Of the items that finished every variant and arm, and of no other."""
     done: int
@@ -137,7 +137,7 @@ def _shortfall(samples: list[Task], budget: int) -> int:
     return min(round(budget / each), MAX_SAMPLES) - _answers(samples)
 
 
-async def evaluate(design: Design, driver: Driver, announce_from: int = 0) -> Outcome:
+async def evaluate(design: Design, driver: Driver, announce_from: int = 0) -> Evaluation:
     trials: list[Trial] = []
     for done, item in enumerate(design.items):
         try:
@@ -145,11 +145,11 @@ async def evaluate(design: Design, driver: Driver, announce_from: int = 0) -> Ou
                 each for variant in design.variants for each in await _trials(design, driver, item, variant)
             ]
         except Halt as halt:
-            return Outcome(trials, done, halt)
+            return Evaluation(trials, done, halt)
         trials += new
         if done >= announce_from:
             scores = ", ".join(f"{arm} {sum(t.right for t in new if t.arm == arm)}" for arm in design.arms)
             driver.notify(
                 f"Item {done + 1} of {len(design.items)} done. Right, of {len(design.variants)}: {scores}."
             )
-    return Outcome(trials, len(design.items), None)
+    return Evaluation(trials, len(design.items), None)

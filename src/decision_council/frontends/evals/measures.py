@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from statistics import fmean
 
-from decision_council.frontends.evals.arms import Outcome, Trial
+from decision_council.frontends.evals.arms import Evaluation, Trial
 from decision_council.frontends.evals.design import Design
 from decision_council.frontends.evals.items import Item
 from decision_council.frontends.evals.stats import Interval, interval
@@ -106,9 +106,9 @@ def _overrides(table: Table) -> Overrides:
     return Overrides(helped=gains.count(1), hurt=gains.count(-1), neither=gains.count(0))
 
 
-def measure(design: Design, outcome: Outcome) -> Findings:
-    items = design.items[: outcome.done]
-    table = {(trial.item, trial.variant, trial.arm): trial for trial in outcome.trials}
+def measure(design: Design, evaluation: Evaluation) -> Findings:
+    items = design.items[: evaluation.done]
+    table = {(trial.item, trial.variant, trial.arm): trial for trial in evaluation.trials}
     arms = [_arm(arm, items, design.variants, table) for arm in design.arms if items]
     primary = next((arm.council_gain for arm in arms if arm.arm == "majority"), None)
     return Findings(
@@ -120,11 +120,11 @@ def measure(design: Design, outcome: Outcome) -> Findings:
         planned=len(design.items),
         finished=len(items),
         families=len({item.family for item in items}),
-        stopped=str(outcome.halt) if outcome.halt else None,
+        stopped=str(evaluation.halt) if evaluation.halt else None,
         finding=primary.finding if primary else None,
         primary=primary,
         arms=arms,
         overrides=_overrides(table),
         items=items,
-        trials=outcome.trials,
+        trials=evaluation.trials,
     )

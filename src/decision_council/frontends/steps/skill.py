@@ -27,8 +27,10 @@ def folders(root: Path, hosts: Sequence[str]) -> list[Path]:
     """With no host named: the two folders that most hosts read, and Factory's if it is in use."""
     if unknown := [host for host in hosts if host not in HOSTS]:
         raise InputError(f"There is no host {unknown[0]!r}. Choose from {', '.join(HOSTS)}.")
-    factory = any((place / ".factory").is_dir() for place in (root, Path.home()))
-    names = [HOSTS[host] for host in hosts] or [".agents", ".claude", *[".factory"] * factory]
+    usual = [".agents", ".claude"]
+    if any((place / ".factory").is_dir() for place in (root, Path.home())):
+        usual.append(".factory")
+    names = [HOSTS[host] for host in hosts] or usual
     return [root / name / "skills" / SOURCE.name for name in dict.fromkeys(names)]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from decision_council.inputs.research.addresses import web_address
-from decision_council.inputs.research.fetch import Page, Refused, fetch
+from decision_council.inputs.research.fetch import LimitReached, Page, fetch
 from decision_council.inputs.research.quotes import Text, too_short
 from decision_council.inputs.research.text import page_text
 from decision_council.protocol.base import Citation
@@ -64,7 +64,7 @@ async def _check_page(
         outcome = "missing" if page.status in (404, 410) else "unreachable", f"HTTP {page.status}"
     except TimeoutError:
         outcome = "unreachable", f"not read within {SECONDS:g} s"
-    except Refused as refusal:
+    except LimitReached as refusal:
         outcome = "unreachable", f"refused: {refusal}"
     except socket.gaierror:
         outcome = "unreachable", "the host name could not be looked up"

@@ -22,7 +22,7 @@ CONNECT_SECONDS = 5  # short enough to leave time for a host's next address
 HEADERS = {"User-Agent": "decision-council (citation check)", "Accept": "*/*", "Accept-Encoding": "gzip"}
 
 
-class Refused(Exception):
+class LimitReached(Exception):
     """One of our own limits stopped the fetch. The message says which."""
 
 
@@ -53,9 +53,9 @@ async def fetch(url: str, allow_private: bool, tls: SSLContext) -> Page:
             return Page(response.status_code)
         target = web_address(urljoin(url, response.headers["location"]))
         if target is None:
-            raise Refused("it redirects to something that is not a web address")
+            raise LimitReached("it redirects to something that is not a web address")
         url = target
-    raise Refused(f"it redirects more than {MAX_REDIRECTS} times")
+    raise LimitReached(f"it redirects more than {MAX_REDIRECTS} times")
 
 
 async def read_capped(response: httpx2.Response) -> bytes:
@@ -63,7 +63,7 @@ async def read_capped(response: httpx2.Response) -> bytes:
     async for chunk in response.aiter_bytes():  # decompressed a bounded piece at a time
         body += chunk
         if len(body) > MAX_BYTES:
-            raise Refused(f"the reply is larger than {MAX_BYTES:,} bytes")
+            raise LimitReached(f"the reply is larger than {MAX_BYTES:,} bytes")
     return bytes(body)
 
 
@@ -72,7 +72,7 @@ async def _checked_addresses(url: str, allow_private: bool) -> list[Address]:
 
     parts = urlsplit(url)
     if "@" in parts.netloc:
-        raise Refused("the address holds a user name or password")
+        raise LimitReached("the address holds a user name or password")
     if spelled := literal(parts.hostname or ""):
         addresses = [spelled]
     else:
@@ -80,7 +80,7 @@ async def _checked_addresses(url: str, allow_private: bool) -> list[Address]:
         found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
         addresses = [ip_address(entry[4][0]) for entry in found]
     if not allow_private and not all(map(is_public, addresses)):
-        raise Refused("it leads to a private address, and allow_private_fetch is off")
+        raise LimitReached("it leads to a private address, and allow_private_fetch is off")
     return addresses
 
 

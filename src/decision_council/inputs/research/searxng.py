@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from decision_council.errors import CouncilError
 from decision_council.inputs.research.addresses import web_address
-from decision_council.inputs.research.fetch import Refused, read_capped
+from decision_council.inputs.research.fetch import LimitReached, read_capped
 
 if TYPE_CHECKING:
     import httpx2
@@ -86,7 +86,7 @@ async def _ask(client: httpx2.AsyncClient, endpoint: str, query: str) -> list[Hi
         return f"SearXNG did not answer within {SECONDS:g} s"
     except ValidationError:
         return "searxng_url did not answer with SearXNG's JSON"
-    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, Refused) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, LimitReached) as error:
         return f"the request to SearXNG failed: {_line(str(error), 200) or type(error).__name__}"
     if hits := [hit for hit in reply.results if _citable(hit.url or "")]:
         return hits

@@ -10,11 +10,11 @@ Notify = Callable[[str], None]
 PATIENCE = 5  # seconds for the hub's first answer; a download has the client's own, longer limit
 
 
-class Refused(InputError):
+class HubRefused(InputError):
     """The hub answered, and the answer was no."""
 
 
-class Missing(Refused):
+class Missing(HubRefused):
     """The repository is there, but not this file."""
 
 
@@ -75,7 +75,7 @@ def _explained(repo: str, file: str) -> Iterator[None]:
             raise Missing(
                 f"{repo} has no {file}. Name one of its GGUF files: local:{repo}/FILE.gguf."
             ) from error
-        raise Refused(
+        raise HubRefused(
             f"The model hub refused {repo}/{file} (HTTP {status}). Check the spelling; "
             "a private or gated model needs HF_TOKEN."
         ) from error

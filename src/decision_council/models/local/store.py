@@ -42,7 +42,7 @@ def has_default() -> bool:
 def _default(notify: hub.Notify) -> Hub:
     try:
         _obtain(DEFAULT, notify)
-    except hub.Refused:
+    except hub.HubRefused:
         notify(f"The model hub refused {DEFAULT.repo}, so the weaker {FALLBACK} will answer.")
     except hub.Unreachable:
         if not _ready(FALLBACK):
@@ -112,7 +112,7 @@ def _convert(source: Hub | Path, notify: hub.Notify) -> Path:
         if not target.exists():
             convert(file, partial, lambda: notify(f"Converting {source} for llama.cpp. This happens once."))
             partial.replace(target)
-    except (hub.Refused, hub.Unreachable):
+    except (hub.HubRefused, hub.Unreachable):
         raise
     except InputError as error:
         raise InputError(f"Cannot use {source}. {error}") from error
