@@ -1,6 +1,5 @@
 """What a faulty provider or a broken reply does to a whole run."""
 
-import json
 import os
 import threading
 from dataclasses import replace
@@ -51,8 +50,8 @@ def test_a_passing_fault_costs_one_more_call(serve, role, fault, said):
     assert (ran.code, ran.json["status"], ran.json["usage"]["calls"], len(server.requests)) == (
         0,
         "complete",
-        5,
-        5,
+        6,
+        6,
     )
     (failed,) = failures()
     assert said in failed.error
@@ -78,14 +77,14 @@ def test_a_server_that_allows_one_request_at_a_time_is_obeyed(serve):
 
     serve(first=limiter)
     ran = ask(*PAIR, "--json")
-    assert (ran.code, ran.json["status"], len(allowed) - 1) == (0, "complete", 11)
+    assert (ran.code, ran.json["status"], len(allowed) - 1) == (0, "complete", 12)
     assert 0 < len(refused) < 11  # bursts that never slowed would be refused 20 times
 
 
 def test_a_wait_of_hours_is_not_sat_out(serve):
     server = serve(when("chair", then=Reply("Daily limit", status=429, headers={"Retry-After": 7200})))
     ran = ask(*QUICK, "--json")
-    assert (ran.code, len(server.requests)) == (4, 4)
+    assert (ran.code, len(server.requests)) == (4, 5)
     assert "7200 s" in ran.json["blocker"]
 
 
@@ -101,7 +100,9 @@ def test_a_final_refusal_is_quoted_without_the_key(serve, monkeypatch, workspace
     assert all(part in ran.json["blocker"] for part in ("m:", fix, "Go away", "[redacted]"))
     saved = [file.read_text() for file in workspace.iterdir()]
     assert len(saved) == 3
-    assert all("Go away" in text for text in saved)
+    # The reports that people forward leave a provider's words out.
+    (quoting,) = (file.name for file in workspace.iterdir() if "Go away" in file.read_text())
+    assert "transcript" in quoting
     journal = b"".join(file.read_bytes() for file in Path(os.environ["COUNCIL_HOME"]).glob("journal*"))
     assert b"Go away" in journal
     assert key not in "".join([ran.out, ran.err, *saved, journal.decode("latin-1")])
@@ -118,7 +119,7 @@ def test_a_call_that_never_ends_times_out(serve):
 def test_a_failing_seat_falls_over_to_another_model(serve):
     serve(first=lambda seen: seen.model == "b" and DOWN)
     ran = ask(*QUICK, "--model", "a,b", "--json")
-    assert (ran.code, ran.json["status"], ran.json["usage"]["calls"]) == (0, "complete", 7)
+    assert (ran.code, ran.json["status"], ran.json["usage"]["calls"]) == (0, "complete", 8)
     assert {answer["model"] for answer in ran.json["answers"]} == {"a"}
     assert any("First Principles" in note and " b" in note for note in ran.json["notes"])
 
@@ -126,13 +127,13 @@ def test_a_failing_seat_falls_over_to_another_model(serve):
 def test_a_dead_model_is_not_tried_in_later_rounds(serve):
     server = serve(first=lambda seen: seen.model == "a" and Reply("Retired", status=404))
     assert ask("--model", "a,b").code == 0
-    assert [seen.model for seen in server.requests] == ["a"] + ["b"] * 12
+    assert [seen.model for seen in server.requests] == ["a"] + ["b"] * 13
 
 
 def test_a_lost_seat_makes_the_run_partial_and_says_so_first(serve):
     server = serve(when("Contrarian", then=DOWN))
     ran = ask(*QUICK)
-    assert (ran.code, len(server.requests)) == (3, 6)
+    assert (ran.code, len(server.requests)) == (3, 7)
     assert ran.out.lower().index("partial") < ran.out.index("Raise the price for new customers")
     assert "Contrarian" in ran.out
     assert "flooded" in ran.out
@@ -142,7 +143,7 @@ def test_a_lost_seat_makes_the_run_partial_and_says_so_first(serve):
 def test_one_rejected_prompt_costs_only_its_seat(serve, status):
     server = serve(when("Contrarian", then=Reply("Flagged", status=status)))
     ran = ask(*QUICK, "--json")
-    assert (ran.code, ran.json["status"], len(server.requests)) == (3, "partial", 4)
+    assert (ran.code, ran.json["status"], len(server.requests)) == (3, "partial", 5)
 
 
 def test_a_server_that_ignores_streaming_is_paid_once(serve):
@@ -151,7 +152,7 @@ def test_a_server_that_ignores_streaming_is_paid_once(serve):
         return Reply(body={"choices": [{"message": message, "finish_reason": "stop"}]})
 
     server = serve(first=whole)
-    assert (ask().code, len(server.requests)) == (0, 12)
+    assert (ask().code, len(server.requests)) == (0, 13)
 
 
 def test_a_failing_chair_falls_over_to_the_panel(serve):
@@ -171,7 +172,7 @@ def test_without_a_chair_there_is_no_verdict_until_resumed(serve):
         3,
     )
     assert f"council resume {result['run']}" in ran.out
-    assert (council("resume", "last").code, len(server.requests)) == (0, 7)
+    assert (council("resume", "last").code, len(server.requests)) == (0, 8)
 
 
 @pytest.mark.parametrize(("lost", "flags"), [("answer", ()), ("Executor", ("--quorum", "all"))])
@@ -185,7 +186,7 @@ def test_too_few_seats_stop_the_run(serve, lost, flags):
 def test_a_refused_schema_goes_in_the_prompt_for_the_rest_of_the_run(serve):
     server = serve(first=lambda seen: seen.schema and Reply("json_schema is not supported", status=400))
     assert ask().code == 0
-    assert [bool(seen.schema) for seen in server.requests] == [True] + [False] * 12
+    assert [bool(seen.schema) for seen in server.requests] == [True] + [False] * 13
 
 
 def test_a_server_that_cannot_stream_still_completes(serve):
@@ -199,7 +200,7 @@ def test_null_token_counts_leave_the_cost_unknown(serve):
     ran = ask(*QUICK, "--json")
     assert (ran.code, ran.json["usage"]) == (
         0,
-        {"calls": 4, "input_tokens": None, "output_tokens": None, "cost": None},
+        {"calls": 5, "input_tokens": None, "output_tokens": None, "cost": None},
     )
 
 
@@ -230,7 +231,7 @@ def test_an_unusable_client_is_a_blocker_not_a_traceback(serve, monkeypatch):
 def test_a_wrapped_reply_is_accepted_and_thinking_is_dropped(serve, wrapped):
     server = serve(first=lambda seen: wrapped % usual(seen).text)
     ran = ask(*PAIR, "--seat", "contrarian,executor")
-    assert (ran.code, len(server.requests)) == (0, 5)
+    assert (ran.code, len(server.requests)) == (0, 6)
     assert not any('["secret' in each.text or "secret<" in each.text for each in record().attempts)
 
 
@@ -256,7 +257,7 @@ def test_a_bad_ballot_gets_one_repair_and_is_then_a_gap(serve, bad):
 def test_a_repaired_ballot_counts(serve):
     serve(when("review", {"ranking": ["A", "A"]}))
     ran = ask(*PAIR, "--seat", "contrarian,executor", "--json")
-    assert (ran.code, len(ran.json["reviews"]), ran.json["usage"]["calls"]) == (0, 2, 6)
+    assert (ran.code, len(ran.json["reviews"]), ran.json["usage"]["calls"]) == (0, 2, 7)
 
 
 def test_self_identification_and_false_labels_do_not_reach_reviewers_as_such(serve):
@@ -269,16 +270,13 @@ def test_self_identification_and_false_labels_do_not_reach_reviewers_as_such(ser
         assert sorted(fakes.shown(seen.prompt)) == list("ABCDE")
 
 
-def test_a_false_claim_of_unanimity_is_a_finding_and_its_words_stay(serve):
+def test_the_vote_is_printed_from_the_record_whatever_the_chair_claims(serve):
     claim = "The council is unanimous: raise the price."
     serve(when("chair", {"bottom_line": claim}))
-    ran = ask(*PAIR, "--json")
-    assert (ran.code, ran.json["verdict"]["bottom_line"], ran.json["audit"]["ready_to_act"]) == (
-        0,
-        claim,
-        False,
-    )
-    assert "unanimous" in json.dumps(ran.json["audit"]["findings"])
+    ran = ask(*PAIR)
+    assert ran.code == 0
+    assert claim in ran.out
+    assert "4 of 5" in ran.out
 
 
 def test_an_oversized_reply_is_refused_and_not_kept(serve):

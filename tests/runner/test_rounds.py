@@ -22,11 +22,11 @@ __all__ = ["site"]
         ("google:gemini-3.5-flash-lite", "google"),
     ],
 )
-def test_a_standard_council_makes_twelve_calls_and_order_bias_ties(serve, model, wire):
+def test_a_standard_council_makes_thirteen_calls_and_order_bias_ties(serve, model, wire):
     server = serve()
     ran = ask("--model", model, "--json")
-    assert (ran.code, ran.json["status"], ran.json["usage"]["calls"]) == (0, "complete", 12)
-    assert [seen.wire for seen in server.requests] == [wire] * 12
+    assert (ran.code, ran.json["status"], ran.json["usage"]["calls"]) == (0, "complete", 13)
+    assert [seen.wire for seen in server.requests] == [wire] * 13
     assert [(score["mean_rank"], score["place"]) for score in ran.json["scoreboard"]] == [(3, 1)] * 5
     assert (ran.json["usage"]["cost"] is None) == (model == "m")
 
@@ -93,7 +93,7 @@ def searching(serve, site, monkeypatch):
 def test_research_and_fact_check_go_through_searxng(searching, site, workspace):
     (workspace / "private.txt").write_text("Our secret margin")
     ran = ask("--context", "private.txt", "--json")
-    assert (ran.code, len(searching.requests)) == (0, 15)
+    assert (ran.code, len(searching.requests)) == (0, 16)
     assert [fact["standing"] for fact in ran.json["evidence"]] == ["confirmed"]
     assert [fact["standing"] for fact in ran.json["claims"]] == ["false"]
     for seen in (*calls(searching, "research"), *calls(searching, "fact_check")):

@@ -53,7 +53,7 @@ def seconds_made(*slow, seconds=0.25, alive=False, **settings):
 def test_the_second_attempt_wins_and_both_are_recorded_and_costed(serve):
     server = serve(when("Executor", Reply("never sent", delay=120)))
     ran = ask(*QUICK, *PRICED, "--json")
-    assert (ran.code, ran.json["usage"]["calls"], len(calls(server, "answer"))) == (0, 5, 4)
+    assert (ran.code, ran.json["usage"]["calls"], len(calls(server, "answer"))) == (0, 6, 4)
     won, dropped = record().task("answer:executor").attempts
     assert (won.second, won.outcome, dropped.outcome, dropped.estimated) == (True, "accepted", "unused", True)
     assert dropped.usage.cost == won.usage.cost > 0

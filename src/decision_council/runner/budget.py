@@ -146,10 +146,15 @@ def uncounted(record: Record) -> bool:
     return record.spec.setup.max_cost is not None and any(price(model, 1000, 1000) for model in blind)
 
 
+def _counted(record: Record, name: str) -> list[Task]:
+    """The calls of a round that count towards its quorum."""
+    return [task for task in record.tasks(name) if not ROLES[task.call.role].optional]
+
+
 def _missing(record: Record, name: str) -> int:
     """How many more replies a round must have."""
     needs = next((each.needs(record) for each in table(record.spec) if each.name == name), 0)
-    return max(needs - sum(bool(task.accepted) for task in record.tasks(name)), 0)
+    return max(needs - sum(bool(task.accepted) for task in _counted(record, name)), 0)
 
 
 def _forecast_size(record: Record, role: Role, replies: Size) -> Size:
@@ -175,10 +180,10 @@ def _needed(record: Record, without: Task | None) -> list[tuple[str, Role, Size]
         if each.name in record.rounds:
             calls = [
                 (task.call.role, task.call.slot)
-                for task in record.tasks(each.name)
+                for task in _counted(record, each.name)
                 if task.open and task is not without
             ]
-            if without and without.round == each.name:
+            if without and without.round == each.name and not ROLES[without.call.role].optional:
                 count = max(count - 1, 0)
         else:
             calls = [(call.role, call.slot) for call in each.expects(record) if call.certain]
@@ -240,7 +245,7 @@ def grant(record: Record, task: Task, request: Request) -> Grant | Wait | Refusa
             return Wait()
         rooms = range(1, room + 1)
         room = bisect_right(rooms, False, key=lambda room: not leaves_enough(room))
-        needed = whole or _missing(record, task.round) > 0
+        needed = whole or (not role.optional and _missing(record, task.round) > 0)
         if needed:
             possible = bisect_right(rooms, False, key=lambda room: not under_limit(room))
             room = max(room, min(possible, _least_room(task, request, role.written)))
