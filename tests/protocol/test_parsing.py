@@ -149,13 +149,14 @@ JUNK = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.sampled_from(sorted(call("chair").reply_schema["properties"])), JUNK)
-def test_junk_in_any_field_is_refused_or_storable(field, value):
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(JUNK)
+def test_junk_in_any_field_is_refused_or_storable(value):
     chair = call("chair")
-    with suppress(Refused):
-        reply = parse(chair, json.dumps(filled(chair.reply_schema) | {field: value}))
-        assert json.loads(json.dumps(reply, allow_nan=False)) == reply
+    for field in chair.reply_schema["properties"]:
+        with suppress(Refused):
+            reply = parse(chair, json.dumps(filled(chair.reply_schema) | {field: value}))
+            assert json.loads(json.dumps(reply, allow_nan=False)) == reply
 
 
 def test_a_draft_shows_prose_and_no_thinking():

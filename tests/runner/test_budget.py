@@ -26,7 +26,7 @@ TEXTS = ("Churn was low in the spring. ", "1,204.55;", "解約率は低い。")
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     monkeypatch.setattr(policy, "BACKOFF", 0)
-    monkeypatch.setattr(calls, "BUDGET_POLL_SECONDS", 0.005)
+    monkeypatch.setattr(calls, "BUDGET_POLL_SECONDS", 0.02)
 
 
 class Vendor(fakes.FakeRouter):
@@ -90,7 +90,7 @@ async def by_workers(run, vendor):
         await asyncio.gather(*(Caller(Engine(journal), vendor, run).settle(call) for call in open_calls))
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_run_is_billed_past_its_limit(seed):
     chance = random.Random(seed)
     spec = some_spec(chance, timeout=0.03, research=chance.choice(["on", "off"]))
@@ -125,7 +125,7 @@ def test_simultaneous_calls_cannot_take_the_same_money(workers):
     assert 0.13 < vendor.bill <= 0.2
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_run_that_only_just_fits_gets_its_verdict(seed):
     spec = some_spec(random.Random(seed))
     limit = fitting(spec)

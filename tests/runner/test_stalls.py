@@ -10,7 +10,7 @@ from decision_council.engine.journal import open_journal
 from decision_council.runner import calls as calling
 from decision_council.runner import drive, policy
 from tests import fakes
-from tests.cli.harness import PRICED, QUICK, ask, calls, record, when
+from tests.cli.harness import PATIENCE, PRICED, QUICK, ask, calls, record, when
 from tests.loopback import Reply
 
 LEAST = 0.05
@@ -105,17 +105,17 @@ def test_a_crowded_process_takes_replies_whole_and_still_notices_a_stall(monkeyp
 def test_streams_are_capped_and_their_places_come_free(monkeypatch):
     monkeypatch.setattr(calling, "MOST_STREAMS", 2)
     engine, router = Engine(open_journal()), Slow((), 0, False)
-    gate = asyncio.Barrier(5)
+    gates = {"answers": asyncio.Barrier(6), "reviews": asyncio.Barrier(5), "chair": asyncio.Barrier(1)}
+    rounds = {"answer": "answers", "straight": "answers", "review": "reviews", "chair": "chair"}
 
     async def together(setup, request):
-        if request.role != "chair":
-            await gate.wait()
+        await asyncio.wait_for(gates[rounds[request.role]].wait(), PATIENCE)
         return await Slow.ask(router, setup, request)
 
     router.ask = together
     asyncio.run(drive(engine, router, engine.start(fakes.spec(frame=False, moderator="off"))))
-    assert Counter(request.role for request in router.requests if request.on_text) == {
-        "answer": 2,
-        "review": 2,
+    assert Counter(rounds[request.role] for request in router.requests if request.on_text) == {
+        "answers": 2,
+        "reviews": 2,
         "chair": 1,
     }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from decision_council.protocol.base import OTHER, Attachment, Picture
 from decision_council.protocol.figures import lost
@@ -28,6 +29,7 @@ def tidy_options(options: Iterable[str]) -> list[str]:
     return [*distinct.values(), OTHER]
 
 
+@lru_cache(maxsize=8)  # Nearly every step reads it, and a record never changes.
 def brief(record: Record) -> Brief:
     """Without framing, the question itself."""
     if record.approved:
