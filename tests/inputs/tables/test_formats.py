@@ -142,10 +142,33 @@ def test_ods():
     assert "1 row (4)" in read.note
 
 
-def test_xls():
-    def record(kind, form, *values):
-        return struct.pack(f"<HH{form}", kind, struct.calcsize(f"<{form}"), *values)
+def record(kind, form, *values):
+    return struct.pack(f"<HH{form}", kind, struct.calcsize(f"<{form}"), *values)
 
+
+def test_an_xls_gives_its_visible_text_boxes_and_names_its_pictures():
+    def shape(kind, flags=0x20000):
+        return record(0xEC, "HI", 0x3BF, flags) + record(0x5D, "HHHH18x", 0x15, 18, kind, 1)
+
+    def words(first, rest):
+        wide = rest.encode("utf-16-le")
+        parts = record(0x3C, f"B{len(first)}s", 0, first) + record(0x3C, f"B{len(wide)}s", 1, wide)
+        return record(0x1B6, "10xHH4x", len(first) + len(rest), 16) + parts + record(0x3C, "16x")
+
+    def book(sheet_at):
+        styles = record(0x31, "HHHH6xBB1s", 200, 0, 8, 400, 1, 0, b"A") + record(0xE0, "20x")
+        sheets = record(0x85, "IBBBB1s", sheet_at, 0, 0, 1, 0, b"S")
+        return record(0x809, "HH12x", 0x600, 5) + styles + sheets + record(10, "")
+
+    sheet = record(0x809, "HH12x", 0x600, 0x10) + record(0x203, "HHHd", 0, 0, 0, 2350)
+    sheet += shape(6) + words(b"In thousands", " of €") + shape(8)
+    sheet += shape(6, flags=0x20002) + words(b"Walk away", " at 5") + record(10, "")
+    read = read_upload("a.xls", book(len(book(0))) + sheet)
+    assert "[Text box] In thousands of €" in read.text and "Walk away" not in read.text
+    assert "not read: 1 drawing" in read.note
+
+
+def test_xls():
     # The oldest form of the format, which is a bare run of records.
     cells = record(4, "HH3xB4s", 0, 0, 4, b"cost") + record(3, "HH3xd", 1, 0, 1.234)
     read = read_upload(

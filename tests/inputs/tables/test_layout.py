@@ -120,3 +120,38 @@ def test_a_group_named_once():
         ("West", 24),
     ]
     assert "take the name above" in read.note
+
+
+SALES = "Region,Units,Amount|East,3,100|West,4,250|North,9,370"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"Prepared by,Ann,Finance|{SALES}",
+        f"Kunde:,Ann,Berlin|Jahr:,2025,Q1|{SALES}",
+        f"Ann,2026,5000|{SALES}",
+        f"{SALES}|Note:,provisional,see Ann",
+        f"{SALES}|Note:,Ann's VAT rate,20",
+        f"{SALES}|Checked by,Ann|Approved by,Bo",
+        f"{SALES}||Prepared by,Ann",
+        f"{SALES}|Total,16,720|* Before tax|Source:,Ann",
+    ],
+)
+def test_a_note_of_several_cells_is_kept_beside_the_table_that_it_touches(lines):
+    read = table(lines.replace("|", "\n"))
+    assert names(read) == ["Region", "Units", "Amount"]
+    assert query("SELECT count(*), sum(amount) FROM t", read) == [(3, 720)] and "Ann" in read.text
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"{SALES}|South,tbd,pending",
+        f"{SALES}|Notes,2,30",
+        "Region,Units,Amount|South,tbd,pending|East,3,100|West,4,250|North,9,370",
+        "Item,Cost|Rent:,100|Pay:,250|Fuel:,31|Van:,tbd",
+    ],
+)
+def test_a_row_of_data_is_no_note(lines):
+    assert len(rows(table(lines.replace("|", "\n")))) == 4

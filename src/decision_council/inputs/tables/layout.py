@@ -12,6 +12,7 @@ from decision_council.inputs.tables.sheet import Indices, Sheet, written
 
 YEAR = re.compile(r"(19|20)\d\d")
 FOOTNOTE = re.compile(r"(?i)[*#(†]|(notes?|sources?|generated|exported|printed|page|end of)\b|.{50}")
+NOTE_LABEL = re.compile(r"(?i)(notes?|sources?|n\.?b\.?|\w+ed (by|on|for))\s*[:：]?|\*+")
 MOST_GAPS = 500  # with more, empty rows are spacing and part nothing
 FIGURES = ("number", "date")
 
@@ -142,13 +143,19 @@ def _apart(sheet: Sheet, rows: Indices, left: Indices, right: Indices) -> bool:
 
 def _table(sheet: Sheet, rows: Indices, columns: Indices) -> Block:
     start, end = _header_row(sheet, rows, columns), _last_row(sheet, rows, columns) + 1
+    start += _notes_above(sheet, rows[start:end], columns)
     start += _better_header(sheet, rows[start:end], columns)
+    notes = _notes_below(sheet, rows[start:end], columns)
+    if notes:
+        end = _last_row(sheet, rows[: end - notes], columns) + 1
     if start and _groups_columns(*(sheet.row(row, columns) for row in rows[start - 1 : start + 1])):
         start -= 1
     if end - start < 2:
         return Block(rows[:0], columns, above=rows.tolist())
     block = Block(rows[start:end], columns, above=rows[:start].tolist(), below=rows[end:].tolist())
     _take_header(sheet, block)
+    if notes:
+        block.remarks.append(f"from row {rows[end] + 1} on, the rows are read as notes and not as data")
     return block
 
 
@@ -178,6 +185,42 @@ def _groups_columns(above: list[str], header: list[str]) -> bool:
     """Names that repeat, such as "net" for each year, are told apart by the row above."""
     names = list(filter(None, header))
     return len(set(names)) < len(names) and _is_header(header) and sum(map(bool, above[1:])) > 1
+
+
+def _is_labelled(cells: list[str]) -> bool:
+    """Such as "Prepared by", or "Client:" beside a value."""
+    label, *rest = filter(None, cells)
+    colon = label.endswith((":", "：")) and not any(cell.endswith((":", "：")) for cell in rest)
+    return colon or bool(NOTE_LABEL.fullmatch(label))
+
+
+def _notes_above(sheet: Sheet, rows: Indices, columns: Indices) -> int:
+    """A note as wide as the table opens with a label or holds a stray figure, and a whole header follows."""
+    top = [sheet.row(row, columns) for row in rows[:10]]
+    for place, (note, row) in enumerate(pairwise(top[:-1]), 1):
+        if _is_header(note) and not _is_labelled(note):
+            break
+        names = [cell for cell in row if kind(cell) == "text"]
+        figures = _figures(sheet, rows[place + 1 :], columns)
+        if figures and len(set(names)) == len(row) and not _is_labelled(row):
+            # With no label, a first row of data above a lone "tbd" would look the same.
+            return place if _is_labelled(top[0]) or len(figures) > 1 else 0
+    return 0
+
+
+def _notes_below(sheet: Sheet, rows: Indices, columns: Indices) -> int:
+    """How many of the last rows are notes of several cells: labelled, with words where figures belong."""
+    figures, count = _figures(sheet, rows[1:], columns), 0
+    for row in rows[2:][:-31:-1]:
+        cells = sheet.row(row, columns)
+        lone = sum(map(bool, cells)) == 1 and kind("".join(cells)) == "text"
+        if not (lone or (_is_labelled(cells) and any(kind(cells[at]) == "text" for at in figures))):
+            break
+        count += 1
+    while count and sum(map(bool, sheet.row(rows[-count], columns))) == 1:  # `_last_row` judges those
+        count -= 1
+    labels_every_row = len(rows) > 1 and _is_labelled(sheet.row(rows[1], columns))
+    return 0 if labels_every_row else count
 
 
 def _better_header(sheet: Sheet, rows: Indices, columns: Indices) -> int:

@@ -1,18 +1,24 @@
 """Excel's old format, XLS."""
 
 import io
+import re
+import struct
+from collections.abc import Iterator
 from typing import Any
 
 import xlrd  # type: ignore[import-untyped]
 
 from decision_council.errors import InputError
 from decision_council.inputs.tables import formats, workbook
-from decision_council.inputs.tables.sheet import Sheet, check_size
+from decision_council.inputs.tables.sheet import Sheet, check_size, counted
 from decision_council.inputs.tables.workbook import Markup, Place
 
 # The first also wraps a password-protected XLSX. The others open the oldest files, which have no wrapper.
 SIGNATURES = (b"\xd0\xcf\x11\xe0", b"\x09\x00\x04", b"\x09\x02", b"\x09\x04", b"\x09\x08")
 ENCRYPTED = "encrypted; save a copy with no password"
+START, END, DRAWING, OBJECT, TEXT, CONTINUE = 0x809, 0x0A, 0xEC, 0x5D, 0x1B6, 0x3C  # kinds of record
+CHART, PICTURE, COMMENT = 5, 8, 25  # kinds of object
+SHAPE_FLAGS, HIDDEN = re.compile(rb"\xbf\x03(.{4})", re.DOTALL), 0x20002
 
 
 def read(data: bytes) -> list[Sheet]:
@@ -20,7 +26,7 @@ def read(data: bytes) -> list[Sheet]:
         raise InputError(ENCRYPTED)
     try:
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()
         )
     except xlrd.XLRDError as error:
         if "encrypted" in str(error):
@@ -37,11 +43,52 @@ def _sheet(book: Any, sheet: Any) -> Sheet:
         merged=[(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells],
         comments={place: note.text for place, note in sheet.cell_note_map.items()},
     )
+    if book.biff_version >= 80:
+        _add_shapes(book.mem, book._sh_abs_posn[sheet.number], markup)
     rows = [
         [_cell(book, cell, (row, column), markup) for column, cell in enumerate(sheet.row(row))]
         for row in range(sheet.nrows)
     ]
     return workbook.seen(sheet.name, rows, markup)
+
+
+def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
+    """Those of the sheet that starts here, less those of the charts within it."""
+    depth = 0
+    while at + 4 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, at)
+        if kind == START:
+            depth += 1
+        elif kind == END:
+            depth -= 1
+        elif depth == 1:
+            yield kind, stream[at + 4 : at + 4 + size]
+        if not depth:
+            return
+        at += 4 + size
+
+
+def _add_shapes(stream: bytes, start: int, markup: Markup) -> None:
+    """xlrd passes over text boxes, charts and pictures."""
+    drawing, shown, text, missing, unread = b"", False, "", 0, 0
+    for kind, body in _records(stream, start):
+        if kind == CONTINUE and missing > 0:
+            text += (part := body[1:]).decode("utf-16-le" if body[0] else "latin-1", "replace")
+            missing -= len(part) // 2 if body[0] else len(part)
+            if missing <= 0 and shown:
+                markup.boxes.append(" ".join(text.split()))
+        elif kind in (DRAWING, CONTINUE):
+            drawing = body
+        elif kind == OBJECT:
+            shape = int.from_bytes(body[4:6], "little")
+            flags = [int.from_bytes(each, "little") for each in SHAPE_FLAGS.findall(drawing)]
+            shown = shape != COMMENT and not any(each & HIDDEN == HIDDEN for each in flags)
+            if shown and shape in (CHART, PICTURE):
+                unread += 1
+        elif kind == TEXT:
+            text, missing = "", int.from_bytes(body[10:12], "little")
+    if unread:
+        markup.notes.append(f"not read: {counted(unread, 'drawing')} (charts or pictures)")
 
 
 def _cell(book: Any, cell: Any, place: Place, markup: Markup) -> str:
