@@ -30,6 +30,12 @@ PLANTED = {
     "deleted past decision": {
         "brief": BRIEF | {"facts": [{"fact": "MARKER", "source": "Hire? · run ba9876543210"}]}
     },
+    "figures that the brief lost": {"gaps": ["The brief lost these figures from the question: MARKER."]},
+    "a file's note": {
+        "sources": [
+            {"name": "a.xlsx", "kind": "attachment", "characters": 9, "note": 'hidden sheet "MARKER"'}
+        ]
+    },
     "withheld file": {"left_out": [{"name": "MARKER.csv", "reason": "it holds passwords"}]},
 }
 

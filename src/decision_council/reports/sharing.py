@@ -25,6 +25,9 @@ def _brief(result: Result) -> Brief | None:
 
 def _gap(result: Result, gap: str) -> str:
     """A missing call's gap ends with its error, which may hold a provider's words or a server's address."""
+    lost = language(result).say("The brief lost these figures from the question: {figures}.", figures="…")
+    if gap.startswith(lost.partition("…")[0]):
+        return lost
     errors = [call.error for call in result.calls if call.error and gap.endswith(call.error)]
     return stop(gap.removesuffix(max(errors, key=len)).rstrip(":： \u00a0")) if errors else gap
 
@@ -42,6 +45,8 @@ def shareable(result: Result) -> Result:
         "calls": [call.model_copy(update={"error": None}) for call in result.calls],
         "drew_on": [],
         "left_out": [],
+        # A file's note quotes its cells, and names its hidden sheets.
+        "sources": [source.model_copy(update={"note": None}) for source in result.sources],
     }
     if result.follow_up and result.follow_up.kind != "stress":
         changes["follow_up"] = result.follow_up.model_copy(update={"text": ""})
