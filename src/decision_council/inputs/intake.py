@@ -225,7 +225,8 @@ def build(
     found = Survey(unread=_unread(question, attachments))
     if workspace and settings.scan:
         room = settings.max_attachment_chars - sum(len(file.text) for file in attachments)
-        found = survey(workspace, question, [*files, *(workspace / file.name for file in uploads)], room)
+        skip = [*files, *(workspace / file.name for file in uploads)]
+        found = survey(workspace, question, skip, room, stand_ins=settings.stand_ins)
     agreed = [path for path in found.offers if accept(path)]
     more, refused = attached(agreed, found.named, settings, attachments)
     attachments += more

@@ -70,9 +70,13 @@ class Source:
     """Each with the question's terms that are in it or in its heading."""
 
 
-def survey(root: Path, question: str, skip: Collection[Path] = (), limit: int = 400_000) -> Survey:
+def survey(
+    root: Path, question: str, skip: Collection[Path] = (), limit: int = 400_000, *, stand_ins: bool = True
+) -> Survey:
     """`skip` is what the user attached. `limit` is the most characters that the named files may hold."""
-    search = _Search(root.resolve(), question, [Path(os.path.realpath(path)) for path in skip], limit)
+    search = _Search(
+        root.resolve(), question, [Path(os.path.realpath(path)) for path in skip], limit, stand_ins
+    )
     # On a thread, because a stalled network drive or a slow PDF cannot be interrupted.
     reader = threading.Thread(target=search.run, daemon=True)
     reader.start()
@@ -86,8 +90,8 @@ def survey(root: Path, question: str, skip: Collection[Path] = (), limit: int = 
 class _Search:
     """Holds its findings as it goes, so that they can be taken if time runs out."""
 
-    def __init__(self, root: Path, question: str, skip: list[Path], limit: int) -> None:
-        self.root, self.skip, self.room = root, skip, limit
+    def __init__(self, root: Path, question: str, skip: list[Path], limit: int, stand_ins: bool) -> None:
+        self.root, self.skip, self.room, self.stand_ins = root, skip, limit, stand_ins
         self.question = ADDRESS.sub(" ", unicodedata.normalize("NFC", question)).replace("\\", "/")
         self.wanted = terms(question)
         self.began = time.monotonic()
@@ -183,7 +187,7 @@ class _Search:
             if path.suffix.lower() in readers.PICTURES:
                 self.offers.insert(0, path)
                 raise InputError("a picture is sent only if you attach it")
-            file = read_path(path, printable(relative), self.room, pictures=0)
+            file = read_path(path, printable(relative), self.room, pictures=0, stand_ins=self.stand_ins)
             if len(file.text) > self.room:
                 raise InputError(
                     f"{len(file.text):,} characters, over the {self.room:,} that there is room for"

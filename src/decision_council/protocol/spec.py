@@ -4,7 +4,7 @@ from datetime import date
 from typing import Literal
 
 from decision_council.protocol.base import Attachment, Depth, Frozen, LeftOut, Switch
-from decision_council.protocol.decision_model import Model
+from decision_council.protocol.decision_model import Input, Model
 from decision_council.protocol.lenses import Lens
 from decision_council.protocol.verdict.findings import Audit
 from decision_council.protocol.verdict.stored import Verdict
@@ -88,6 +88,12 @@ class Parent(Frozen):
     """Objections that the parent had already heard."""
     decision: str | None = None
     """For an objection or update, the first run of the decision that it continues. The engine sets it."""
+
+    @property
+    def values_set(self) -> list[Input]:
+        """The inputs that came with this update. Each is quoted on a line of its text."""
+        lines = self.text.splitlines()
+        return [each for each in self.model.inputs if each.quote in lines] if self.model else []
 
 
 class Spec(Frozen):

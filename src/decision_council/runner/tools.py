@@ -39,6 +39,10 @@ def _run_scripts(journal: Journal, record: Record, scripts: list[Script]) -> tup
 def _run_model(journal: Journal, record: Record, program: Program) -> Model:
     tables = [{"name": name} for name in program.tables]
     model = Model.model_validate(program.model_dump() | {"tables": tables})
+    if record.spec.standing:
+        # The asker's value wins over one that the chair has retyped.
+        given = {(each.name, each.unit): each for each in record.spec.standing.values_set}
+        model = model.with_changes(inputs=[given.get((each.name, each.unit), each) for each in model.inputs])
     return workbench.run_model(model, computing.tables(record), journal.blob, record.spec.seed)
 
 

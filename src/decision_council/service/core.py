@@ -161,7 +161,18 @@ class Service:
             spec = decisions.remember(self.engine, spec)
         return self._new(spec, (), request.key)
 
+    def _continued(self, run: str, request: FollowUp) -> str:
+        """An objection or update goes to the current verdict. From an older one it would undo all that came since."""
+        card = self.engine.card(run)
+        if request.kind == "dig" or not card.superseded_by:
+            return run
+        # A repeated request may itself be what superseded the run.
+        repeat = request.key and self.engine.journal.keyed(card.owner, digest(request.key))
+        parent = self.engine.record(repeat).spec.standing if repeat else None
+        return parent.run if parent and parent.decision == card.decision else card.superseded_by
+
     def follow_up(self, run: str, request: FollowUp) -> Proposal:
+        run = self._continued(run, request)
         spec, inherited = followups.follow_up(self.engine, run, request.kind, request.text, request.values)
         chosen = self.settings({"stand_ins": request.stand_ins})
         spec = followups.bringing(

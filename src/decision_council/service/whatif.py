@@ -10,7 +10,7 @@ from decision_council.engine import Engine
 from decision_council.errors import Conflict, InputError
 from decision_council.protocol.base import Frozen
 from decision_council.protocol.decision_model import Chance, Figure, Input, Model, Outcome, Table
-from decision_council.workbench.ranges import is_share
+from decision_council.workbench.ranges import is_share, possible
 
 Values = Mapping[str, float | str]
 """By an input's name or label. Text is read as typed: `40%`, `$1,200`, `1.5k`."""
@@ -69,6 +69,14 @@ def _number(item: Input, given: float | str) -> float:
 def _set(item: Input, given: float | str) -> Input:
     if not math.isfinite(value := _number(item, given)):
         raise InputError(f"{item.name} must be a finite number.")
+    bounds = possible(item)
+    if not bounds.floor <= value <= bounds.ceiling:
+        side, bound = ("below", bounds.floor) if value < bounds.floor else ("above", bounds.ceiling)
+        written = f"{bound:.0%}" if is_share(item) else f"{bound:g}"
+        raise InputError(
+            f"{item.name} cannot be {side} {written} in this model. "
+            "If it really can, say so in the words of an update, and the chair will amend the model."
+        )
     return item.with_changes(value=value, low=None, high=None, origin="given", quote=f"{item.name} = {given}")
 
 

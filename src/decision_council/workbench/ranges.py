@@ -3,7 +3,7 @@
 import math
 import random
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
 
@@ -74,6 +74,15 @@ def percentiles() -> list[float]:
 def as_number(value: float) -> float:
     """An int where it is whole, since `range(12.0)` fails."""
     return int(value) if value == int(value) and abs(value) < 2**53 else value
+
+
+def possible(item: Input) -> Range:
+    """What a person may try for an input, whether or not it is uncertain."""
+    known = [number for number in (item.low, item.value, item.high) if number is not None]
+    item = item.with_changes(low=min(known), high=max(known))
+    found = Range.of(item, is_count(item))
+    # A count may be tried at none.
+    return replace(found, floor=min(found.floor, 0), ceiling=max(found.ceiling, 0))
 
 
 def is_share(item: Input) -> bool:

@@ -19,7 +19,8 @@ from decision_council.protocol.language import Language
 from decision_council.protocol.record import Record
 from decision_council.protocol.roles import ROLES
 from decision_council.reports import KINDS, html, unavailable
-from decision_council.workbench.ranges import Range, is_count, is_share
+from decision_council.workbench import ranges
+from decision_council.workbench.ranges import is_share
 
 _STAGES = {"brief": "Brief", "answers": "Answers", "review": "Blind review", "verdict": "Verdict"}
 _AT_THE_TABLE = ("work", "answer", "straight_work", "straight")
@@ -123,13 +124,11 @@ def round_seconds(record: Record) -> int:
 
 def dial(item: Input, model: Model) -> Dial:
     """The slider reaches past the input's range, and past the value at which the choice flips."""
-    known = [number for number in (item.low, item.value, item.high) if number is not None]
-    item = item.with_changes(low=min(known), high=max(known))
-    possible, scale = Range.of(item, is_count(item)), 100 if is_share(item) else 1
+    possible, scale = ranges.possible(item), 100 if is_share(item) else 1
+    known = [possible.low, possible.high]
     known += [each.flips_at for each in model.drivers if each.name == item.name and each.flips_at is not None]
     margin = (max(known) - min(known)) / 2 or abs(item.value) or 100 / scale
-    floor = possible.floor if possible.floor != 1 else 0  # a count may be tried at none
-    low, high = max(min(known) - margin, floor), min(max(known) + margin, possible.ceiling)
+    low, high = max(min(known) - margin, possible.floor), min(max(known) + margin, possible.ceiling)
     span = min(max(high - low, 1e-12), 1e300)  # a model may give any finite number
     step = 10.0 ** math.floor(math.log10(span / 40))
     step = max(step, 1) if possible.whole else step
@@ -142,7 +141,7 @@ def dial(item: Input, model: Model) -> Dial:
         low=shown(low),
         high=shown(high),
         step=shown(step),
-        floor=shown(floor) if math.isfinite(floor) else None,
+        floor=shown(possible.floor) if math.isfinite(possible.floor) else None,
         ceiling=shown(possible.ceiling) if math.isfinite(possible.ceiling) else None,
         percent=is_share(item),
     )
