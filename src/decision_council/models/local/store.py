@@ -11,7 +11,7 @@ from decision_council.models.local import hub
 from decision_council.models.local.names import PREFIX, Hub, parse
 
 DEFAULT = Hub("unsloth/Qwen3-4B-Instruct-2507-GGUF", "Qwen3-4B-Instruct-2507-Q4_K_M.gguf")
-FALLBACK = Hub("HuggingFaceTB/SmolLM2-1.7B-Instruct")
+FALLBACK = Hub("HuggingFaceTB/SmolLM3-3B")
 
 
 def prepare(name: str, notify: hub.Notify) -> str:
