@@ -32,7 +32,7 @@ _HAN = {
 _SCALES = _SCALE_WORDS | _HAN | {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9}
 _PERCENT = (
     r"[%％]|(?:per\ ?cent(?:age\ points?)?|pct|pp|prozent\w*|por\ ci?ento|pour\ ?cent|puntos\ porcentuales"
-    r"|points\ de\ pourcentage|pontos\ percentuais)\b|[个個]百分[点點]|パーセント|ポイント"
+    r"|points\ de\ pourcentage|pontos\ percentuais)\b|[个個]百分[点點]|パーセント|ポイント|割(?![引合り])"
 )
 _CURRENCIES = {"eur": "€", "euro": "€", "gbp": "£", "inr": "₹", "rupee": "₹", "jpy": "¥", "yen": "¥"}
 _CURRENCIES |= dict.fromkeys(("usd", "dollar", "cad", "aud", "nzd", "sgd"), "$")
@@ -104,6 +104,8 @@ def read(text: str) -> list[Figure]:
     for match in _FIGURE.finditer(text):
         readings, step = _digits(match["digits"]) if match["digits"] else _words(match["words"])
         scale = _SCALES.get((match["scale"] or "").strip().lower(), 1)
+        if match["percent"] == "割":  # tenths
+            scale = 10
         currency = (match["sign"] or match["after"] or "").lower().removesuffix("s")
         figure = Figure(
             match[0],

@@ -14,10 +14,11 @@ from decision_council.protocol.verdict.findings import Finding
 
 SMALL_COUNT = 100
 MOST_ROUNDING = 0.05
+_TWO_WAYS = re.compile(r"\d\.\d{3}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 # § 613, ISO 27001, "on Form 1099": a number after a name, where the capital is not that of a sentence.
 _NAME_BEFORE = re.compile(r"(?:[§#]|\b[A-Z]{2,}|[a-z,] [A-Z]\w+\.?)[ \xa0-]?$")
-_NAME_AFTER = re.compile(r"[A-Za-z]\b|\([a-z\d]\)")
+_NAME_AFTER = re.compile(r"[A-Za-z]\b|\([a-z\d]\)|-[A-Z]")
 
 
 class Known(NamedTuple):
@@ -31,6 +32,17 @@ def stated(texts: Iterable[str]) -> set[Known]:
     """Magnitudes only: "a loss of 4%" restates -4%."""
     read = (figure for text in texts for figure in figures.read(text))
     return {Known(value, each.percent, each.currency) for each in read for value in each.readings}
+
+
+def _written(text: str, language: Language) -> Iterator[Figure]:
+    """The verdict is in one language, which settles whether 7.000 is seven or seven thousand."""
+    for figure in figures.read(text):
+        if _TWO_WAYS.search(figure.text):
+            from babel.numbers import get_decimal_symbol
+
+            meant = max if get_decimal_symbol(language.locale) == "," else min
+            figure = figure._replace(readings=(meant(figure.readings),))
+        yield figure
 
 
 def _printed(texts: Iterable[str]) -> set[Known]:
@@ -50,7 +62,7 @@ def _computed(model: Model | None, language: Language) -> set[Known]:
     for each in model.inputs:
         marks = (each.low, each.high, flips.get(each.name))
         shown += [language.amount(mark, each.unit) for mark in marks if mark is not None]
-    read = (figure for text in shown for figure in figures.read(text))
+    read = (figure for text in shown for figure in _written(text, language))
     return {
         Known(-value if each.negative else value, each.percent, each.currency)
         for each in read
@@ -101,7 +113,7 @@ def checks(case: Case) -> Iterator[Finding | None]:
     typed = [
         (figure, deciding)
         for text, deciding in case.passages()
-        for figure in figures.read(text)
+        for figure in _written(text, case.language)
         if not _is_free(figure, text, case.language)
     ]
     if not typed:
