@@ -113,7 +113,9 @@ def test_streams_are_capped_and_their_places_come_free(monkeypatch):
         return await Slow.ask(router, setup, request)
 
     router.ask = together
-    asyncio.run(drive(engine, router, engine.start(fakes.spec(frame=False, moderator="off"))))
+    asyncio.run(
+        drive(engine, router, engine.start(fakes.spec(frame=False, moderator="off", workbench="off")))
+    )
     assert Counter(rounds[request.role] for request in router.requests if request.on_text) == {
         "answers": 2,
         "reviews": 2,

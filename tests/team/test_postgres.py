@@ -89,8 +89,9 @@ def test_a_local_journal_is_imported_once(engine, tmp_path):
         "already_there": [],
         "damaged": [],
     }
-    assert json.loads(council("import", "--json")) == {"imported": [], "already_there": both}
+    assert json.loads(council("import", "--json")) == {"imported": [], "already_there": both, "damaged": []}
     assert engine.result(local.run) == local.result
-    assert engine.history(owner="ann") == local.engine.history(owner="")
+    claimed = [card.model_copy(update={"owner": "ann"}) for card in local.engine.history(owner="")]
+    assert engine.history(owner="ann") == claimed
     with pytest.raises(InputError, match=r"no journal\.db"):
         council("import", str(tmp_path))

@@ -65,6 +65,11 @@ async def reaches(engine, run, status):
     await soon(lambda: engine.result(run).status == status)
 
 
+async def only_advisors_are_out(engine, run, router):
+    """The straight answer goes with them, and does not wait at the gate."""
+    await soon(lambda: router.writing == 5 and engine.record(run).returned("straight"))
+
+
 def start(engine, can_ask=False, **settings):
     return engine.start(spec(QUESTION, fields={"driver": "workers", "can_ask": can_ask}, **settings))
 
@@ -174,6 +179,7 @@ async def test_a_wake_up_as_the_workflow_ends_is_not_lost(engine, monkeypatch):
 async def test_any_server_shows_drafts_and_cancels_and_resumes(engine):
     async with working(router := Gated()) as dispatch:
         run, other = await launched(engine, dispatch), team.dispatch(engine)
+        await only_advisors_are_out(engine, run, router)
         await soon(lambda: list(asyncio.run(other.drafts(run)).values()) == ["So far "] * 5)
         await other.cancel(run)
         await soon(lambda: not router.writing and not asyncio.run(other.drafts(run)))
@@ -188,7 +194,7 @@ async def test_any_server_shows_drafts_and_cancels_and_resumes(engine):
 async def test_a_run_deleted_under_its_workers_ends_its_workflow(engine):
     async with working(router := Gated()) as dispatch:
         run = await launched(engine, dispatch)
-        await soon(lambda: router.writing == 5)
+        await only_advisors_are_out(engine, run, router)
         engine.stop(run, "It was cancelled.")
         engine.delete(run)
         router.gate.set()
@@ -199,7 +205,7 @@ async def test_a_run_deleted_under_its_workers_ends_its_workflow(engine):
 async def test_a_call_replaced_in_flight_is_dropped_and_its_replacement_starts(engine):
     async with working(router := Gated()) as dispatch:
         run = await launched(engine, dispatch)
-        await soon(lambda: router.writing == 5)
+        await only_advisors_are_out(engine, run, router)
         old = engine.record(run).task("answer:executor").call.id
         engine.replace(run, old, "Too slow.")
         await dispatch.launch(run)
@@ -215,14 +221,16 @@ async def test_paid_replies_outlast_a_postgres_outage(engine, postgres, caplog, 
     monkeypatch.setattr("decision_council.runner.policy.LEAST_SILENCE", 0.2)
     async with working(router := Gated()) as dispatch:
         run = await launched(engine, dispatch)
-        await soon(lambda: router.writing == 5)
+        await only_advisors_are_out(engine, run, router)
         postgres.cut()
-        with pytest.raises(StorageError, match=r"^Postgres"):
-            await dispatch.check()
-        await asyncio.sleep(0.5)  # the look for stalls meets the outage too
-        router.gate.set()
-        await soon(lambda: caplog.messages.count("reply held back") == 5)
-        postgres.up = True
+        try:
+            with pytest.raises(StorageError, match=r"^Postgres"):
+                await dispatch.check()
+            await asyncio.sleep(0.5)  # the look for stalls meets the outage too
+            router.gate.set()
+            await soon(lambda: caplog.messages.count("reply held back") == 5)
+        finally:
+            postgres.up = True  # A worker that holds a reply never stops without it.
         await reaches(engine, run, "complete")
     assert router.sent == 5 and paid_once(engine, run, router)
 
@@ -269,7 +277,7 @@ async def test_a_call_in_flight_outlasts_a_temporal_outage(engine, temporal, mon
     monkeypatch.setattr("decision_council.frontends.team.workflow.HEARTBEAT_TIMEOUT", timedelta(seconds=3))
     async with working(router := Gated(), workers=2) as dispatch:
         run = await launched(engine, dispatch)
-        await soon(lambda: router.writing == 5)
+        await only_advisors_are_out(engine, run, router)
         temporal.cut()
         await asyncio.sleep(4)
         temporal.up = True
@@ -315,7 +323,7 @@ async def test_a_worker_told_to_stop_finishes_its_calls(engine, caplog):
     stop, router = asyncio.Event(), Gated()
     worker = asyncio.create_task(work_until(stop, engine, router, 20))
     run = await launched(engine, team.dispatch(engine))
-    await soon(lambda: router.writing == 5)
+    await only_advisors_are_out(engine, run, router)
     stop.set()
     await soon(lambda: "worker stopping" in caplog.messages)
     assert not (await asyncio.wait([worker], timeout=1))[0]
