@@ -104,20 +104,29 @@ def test_a_crowded_process_takes_replies_whole_and_still_notices_a_stall(monkeyp
 
 def test_streams_are_capped_and_their_places_come_free(monkeypatch):
     monkeypatch.setattr(calling, "MOST_STREAMS", 2)
+    monkeypatch.setattr(policy, "LEAST_SILENCE", 60)
     engine, router = Engine(open_journal()), Slow((), 0, False)
-    gates = {"answers": asyncio.Barrier(6), "reviews": asyncio.Barrier(5), "chair": asyncio.Barrier(1)}
-    rounds = {"answer": "answers", "straight": "answers", "review": "reviews", "chair": "chair"}
+    answers, arrived = asyncio.Barrier(6), []
+    gates = {
+        "answer": answers,
+        "straight": answers,
+        "review": asyncio.Barrier(5),
+        "chair": asyncio.Barrier(1),
+    }
 
     async def together(setup, request):
-        await asyncio.wait_for(gates[rounds[request.role]].wait(), PATIENCE)
+        arrived.append(request.role)
+        await asyncio.wait_for(gates[request.role].wait(), PATIENCE)
         return await Slow.ask(router, setup, request)
 
     router.ask = together
     asyncio.run(
         drive(engine, router, engine.start(fakes.spec(frame=False, moderator="off", workbench="off")))
     )
-    assert Counter(rounds[request.role] for request in router.requests if request.on_text) == {
-        "answers": 2,
-        "reviews": 2,
+    # The straight answer may be long, so it always streams, and takes a place if it comes in time.
+    assert Counter(request.role for request in router.requests if request.on_text) == {
+        "answer": arrived[:2].count("answer"),
+        "straight": 1,
+        "review": 2,
         "chair": 1,
     }
