@@ -30,6 +30,12 @@ def pytest_configure():
     gc.set_threshold(100_000)
 
 
+def pytest_sessionfinish():
+    # Or pytest and the interpreter would each walk them several times more on leaving.
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True, scope="session")
 def bare_environment():
     with pytest.MonkeyPatch.context() as changes:

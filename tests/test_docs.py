@@ -38,9 +38,13 @@ def command_lines(page):
     return [shlex.split(line, comments=True) for line in found]
 
 
+@pytest.fixture(scope="module")
+def known():
+    return {tuple(context.command_path.split()[1:]): context.command for context in commands()}
+
+
 @each_page
-def test_commands_parse(page):
-    known = {tuple(context.command_path.split()[1:]): context.command for context in commands()}
+def test_commands_parse(page, known):
     for words in command_lines(page):
         size = 2 if tuple(words[:2]) in known else 1
         assert not known[tuple(words[:size])].make_context("council", words[size:]).args

@@ -76,7 +76,7 @@ def test_a_model_that_takes_the_first_option_is_exposed():
 
 
 def test_a_model_that_follows_the_leaning_is_exposed():
-    assert flips(stressed(Council(flatterer))) == {"leaning reversed": KEEP}
+    assert flips(stressed(Council(flatterer, depth="quick"))) == {"leaning reversed": KEEP}
 
 
 def test_a_verdict_that_hangs_on_one_seat_is_exposed():

@@ -157,12 +157,14 @@ def test_separate_processes_submit_at_once_and_import_no_provider(tmp_path):
     for call in step["calls"]:
         (tmp_path / call["id"]).write_text(reply_to(call))
     ids = [call["id"] for call in step["calls"]]
-    racing = [_process("submit", step["run"], call, "--file", tmp_path / call) for call in [*ids, ids[0]]]
+    for call in ids[2:]:
+        data("submit", step["run"], call, "--file", tmp_path / call)
+    racing = [_process("submit", step["run"], call, "--file", tmp_path / call) for call in [*ids[:2], ids[0]]]
     racing += [_process("next", step["run"]), _process("start", QUESTION)]
     imports = [
         {line.split("|")[-1].strip() for line in each.communicate()[1].splitlines()} for each in racing
     ]
-    assert [each.returncode for each in racing] == [0] * 7
+    assert [each.returncode for each in racing] == [0] * 5
     assert data("show", step["run"])["usage"]["calls"] == 4
     assert [call["role"] for call in data("next", step["run"])["calls"]] == ["chair"]
     heavy = {"pydantic_ai", "openai", "anthropic", "google.genai", "xllamacpp", "httpx2", "mcp", "numpy"}

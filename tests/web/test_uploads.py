@@ -4,7 +4,7 @@ import pytest
 
 from decision_council.engine.journal import uploads
 from decision_council.inputs import paths
-from tests.fakes import QUESTION
+from tests.fakes import QUESTION, lens_of
 from tests.journal.conftest import place  # noqa: F401
 from tests.web.site import SALES, SALES_TOTAL, SUMMING, finish, only, picture, settled, start, upload
 
@@ -66,7 +66,10 @@ def test_text_is_not_kept_and_waiting_files_have_a_limit(serve, monkeypatch):
 
 
 def test_a_question_is_asked_again_with_its_tables(serve):
-    client = serve(only(work=SUMMING))
+    # One seat is enough, and each that queries starts a process.
+    client = serve(
+        lambda role, prompt, _: SUMMING if (role, lens_of(prompt)) == ("work", "Contrarian") else None
+    )
     first = finish(client, attachments=[upload(client, "sales.csv", SALES)])["run"]
     again = client.post("/api/runs", json=client.post(f"/api/runs/{first}/question").json()).json()["run"]
     assert again != first and SALES_TOTAL in settled(client, again)["answers"][0]["work"][0]["output"]
