@@ -89,3 +89,11 @@ def test_an_update_brings_a_corrected_table_beside_the_old(serve):
         table.name: table.rows for file in client.engine.record(run).spec.attachments for table in file.tables
     }
     assert sorted(tables.values()) == [5000, 5001]
+
+
+def test_a_table_sent_as_name_and_text_gets_stand_ins(serve):
+    client = serve()
+    item = {"name": "people.csv", "text": "email,seats\nann@corp.com,3"}
+    settled(client, start(client, attachments=[item], depth="quick"))
+    sent = client.router.prompts("frame")[0]
+    assert "email_" in sent and "ann@corp.com" not in sent

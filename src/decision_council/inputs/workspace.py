@@ -208,7 +208,7 @@ class _Search:
             try:
                 if self._attached(path) or path.stat().st_size > MAX_BYTES:
                     continue
-                file = read_path(path, printable(relative), MAX_BYTES, pictures=0)
+                file = read_path(path, printable(relative), MAX_BYTES, pictures=0, stand_ins=self.stand_ins)
             except (InputError, OSError):  # nobody asked for this file, so its faults stop nothing
                 continue
             if not (VERDICT.fullmatch(relative.casefold()) and UNFINISHED.match(file.text)):

@@ -106,3 +106,43 @@ def test_a_password_in_a_form():
 def test_a_secret_deep_in_a_large_table():
     with pytest.raises(InputError, match="GitHub token"):
         table("a,b\n" + "x,1\n" * 9_000 + f"{TOKEN},1\n" + "x,1\n" * 20_000)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.md",
+            "Ask hr@corp.com.\n\n| email | SSN | pay |\n|--|--|--|\n| ann@corp.com | 123456789 | 250000 |",
+        ),
+        ("a.txt", "email\tSSN\tpay\nann@corp.com\t123456789\t250000"),
+        ("standard input", 'name,email,SSN,pay\n"Lee, Ann",ann@corp.com,123456789,250000'),
+        ("a.html", "<table><tr><td>Passport</td><td>123456789</td><tr><td>Pay</td><td>250000</td></table>"),
+        ("a.json", '{"ann": {"email": "ann@corp.com", "pay": 250000}}'),
+        ("a.csv", "field,Bo,Cy,Ann\nSSN,223456780,323456780,123456789\nPay,1,2,250000"),
+    ],
+)
+def test_a_table_gets_stand_ins_in_any_file_and_layout(name, text):
+    read = table(text, name)
+    assert "ann@corp.com" not in read.text and "123456789" not in read.text
+    assert "250000" in read.text and "stand-ins" in read.note
+    assert ("hr@corp.com" in read.text) == ("hr@corp.com" in text)
+    plain = table(text, name, stand_ins=False).text
+    assert "ann@corp.com" in plain or "123456789" in plain
+
+
+def test_a_cell_in_the_colour_of_its_fill_stays_home():
+    from openpyxl.styles import Font, PatternFill
+
+    def paint(sheet):
+        sheet["B2"].fill = sheet["B3"].fill = PatternFill("solid", fgColor="FF000000")
+        sheet["B3"].font = Font(color="FFFFFFFF")
+
+    read = book([["offer", "price"], ["Lowest", 4321], ["Opening", 5000], ["Rival's", 4800]], paint)
+    assert "4321" not in read.text and "5000" in read.text and "not sent: B2" in read.note
+
+
+@pytest.mark.parametrize("text", ["db:\n  pass: hunter2x", "Cookie: lang=en; sessionid=8f3kd93kdls02kd93kd0"])
+def test_a_short_label_or_a_cookie_is_a_secret_too(text):
+    with pytest.raises(InputError, match="secrets are never sent"):
+        table(text, "a.txt")

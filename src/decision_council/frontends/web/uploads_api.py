@@ -10,6 +10,7 @@ from decision_council.engine.journal import uploads
 from decision_council.frontends.web import bodies
 from decision_council.frontends.web.scope import Owner, Run, TheService
 from decision_council.inputs import files, intake
+from decision_council.inputs.files.readers import with_stand_ins
 from decision_council.protocol.base import Attachment
 from decision_council.service import reading
 from decision_council.service.core import Service
@@ -41,6 +42,8 @@ def attachments(
         file = intake.text_attachment(document.name, document.text, document.note)
         if document.handle:
             file = uploads.restore(service.engine.journal, owner, document.handle, file, whole=whole)
+        elif service.settings().stand_ins:
+            file = with_stand_ins(file)
         found.append(file)
     return found
 

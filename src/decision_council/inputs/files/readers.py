@@ -75,13 +75,29 @@ def _read(reading: Reading, data: bytes, stand_ins: bool) -> Attachment:
     if not text.strip():
         raise InputError("empty: it holds no text" + (f" ({note})" if note else ""))
     secrets.check_text(text, path.name)
-    return Attachment(
+    file = Attachment(
         name=reading.name,
         text=text,
         note=note,
         pictures=tuple(reading.pictures),
         tables=tuple(reading.tables),
     )
+    return with_stand_ins(file) if stand_ins else file
+
+
+def with_stand_ins(file: Attachment) -> Attachment:
+    """For tables that come as text: in a document, through a pipe, or as JSON that is no list of records."""
+    suffix = PurePosixPath(file.name.lower()).suffix
+    if secrets.CODE.fullmatch(suffix) or not re.search(r"@|\d(?:[ ()./-]{0,2}\d){5}", file.text):
+        return file
+    from decision_council.inputs.tables.privacy import StandIns  # numpy is slow to import
+
+    masks = StandIns()
+    text = masks.in_text(file.text) if suffix == ".json" else masks.in_document(file.text)
+    if text == file.text:
+        return file
+    notes = [file.note, "stand-ins replace personal identifiers in its tables"]
+    return file.with_changes(text=text, note="; ".join(filter(None, notes)))
 
 
 def _text(suffix: str, data: bytes, reading: Reading, stand_ins: bool) -> str:

@@ -97,6 +97,12 @@ PAIRED = re.compile(
 )
 SPOKEN = re.compile(rf"(?: for [\w .@-]{{1,30}}?)? (?:is|was|ist|lautet|es|est|by):? {VALUE}")
 SIGN_IN = [
+    # A bare "pass" is also a mark or a ticket, so its value must mix letters and digits.
+    (
+        "a password",
+        r"pass(?<![\w-]....)[\"']? ?[:=] ?[\"']?((?=\w{0,64}\d)[A-Za-z][\w!@#$%&*]{5,64})(?![\w(.])",
+    ),
+    ("a session cookie", r"Cookie: [^\n]{0,400}?(?i:sess|sid|auth|token)\w{0,20}=([\w.%+/-]{16,})"),
     ("an address with a password in it", r"://[^\s:/@]{0,64}:([^\s/@]{3,128})@(?!localhost|127\.0\.0\.1)\w"),
     (
         "a command with a password in it",

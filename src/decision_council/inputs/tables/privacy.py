@@ -1,5 +1,6 @@
 """Personal identifiers become stand-ins, and a column of passwords refuses its file."""
 
+import csv
 import hashlib
 import os
 import re
@@ -9,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import compress
+from itertools import compress, groupby
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ NUMBER = r" ?(no|nr|num|number|nummer|id)"
 PERSONAL = re.compile(
     r"\b((tele|cell|mobile)?phone|tel|telefon\w*|tel[eé]fono|téléphone|mobile?|cell|celular|handy|fax|whatsapp"
     r"|msisdn|ssn|sin|nino|nhs|tin|itin|social security|national (id|insurance|identity)|passport|tax ?(payer )?id"
+    r"|sécu|sécurité sociale|sozialversicherung\w*|codice fiscale"
     r"|dni|nie|nif|cpf|curp|bsn|pesel|aadhaa?r|nric|personnummer|steuer ?id|drivers? licen[cs]e|identity"
     r"|iban|pan|(credit|debit|id) ?card|card|bank ?account|konto\w*|rib|clabe|routing|acct|account$"
     rf"|(account|a c|contact|ni|cc|id|licen[cs]e|personal){NUMBER}(?<!account id)(?<!contact id)|телефон|паспорт)\b"
@@ -49,6 +51,10 @@ INTRODUCED = re.compile(
     r"(?i)\b((?:ssn|passport|phone|tel|mobile|cell|call|fax|acct|account|a/c|card|iban)\b"
     r"(?:[ .:#]{1,3}(?:no|nr|number|is|on|at)\b){0,2}[ .:#]{1,3})([A-Z]{0,2}\d{7,19})(?![\w-]|[.,]\d)"
 )
+# Across a wide table, a row named "Phone" may be a product's sales. These can be nothing else.
+SURELY_PERSONAL = re.compile(rf"\b(ssn|social security|passport|iban)\b|\b{NUMBER}$")
+# What parts the cells of a table that is written as text. In a sentence, a space follows a comma.
+SEPARATORS = {"|": r"\|", "\t": r"\S\t", ";": r";\S", ",": r"\D,\S|,[^\s\d]|,\d{4}"}
 MANY_DIGITS = re.compile(r"\d(?:[ ()./-]{0,2}\d){5}")
 
 
@@ -138,13 +144,43 @@ class StandIns:
         if len(columns) < 2 or len(columns[0].cells) < len(columns[0].places):
             return changed
         # In a form, each row has a name of its own, and the value stands beside it.
-        names, values = columns[:2]
-        for name, place in zip(names.places[:200].tolist(), values.places.tolist(), strict=False):
-            cell = values.cells[place]
-            if len(columns) < 4 and not cell.startswith("id_") and _is_personal(names.cells[name], [cell]):
-                values.cells[place] = self._whole(cell)
-                changed.append(values.name)
+        names, *others = columns
+        for row, place in enumerate(names.places[:200].tolist()):
+            name = names.cells[place]
+            beside = others[:1] if len(others) < 3 else []
+            if SURELY_PERSONAL.search(_words(name[:80])):
+                beside = others
+            for values in beside:
+                cell = values.cells[values.places[row]]
+                if not cell.startswith("id_") and _is_personal(name, [cell]):
+                    values.cells[values.places[row]] = self._whole(cell)
+                    changed.append(values.name)
         return list(dict.fromkeys(changed))
+
+    def in_document(self, text: str) -> str:
+        """In its tables alone: two lines or more that have one separator."""
+        lines = []
+        for separator, group in groupby(text.split("\n"), _separator):
+            run = list(group)
+            lines += self._in_lines(run, separator) if separator and len(run) > 1 else run
+        return "\n".join(lines)
+
+    def _in_lines(self, lines: list[str], separator: str) -> list[str]:
+        rows = [_cells(line, separator) for line in lines]
+        personal = {
+            at
+            for at, name in enumerate(rows[0])
+            if _is_personal(name, [row[at] for row in rows[1:] if at < len(row)])
+        }
+        replaced = []
+        for line, row in zip(lines, rows, strict=True):
+            is_form = sum(map(bool, row)) == 2
+            for at, (name, cell) in enumerate(zip(["", *row], row, strict=False)):
+                named = at in personal or (is_form and _is_personal(name, [cell]))
+                if not cell.startswith("id_"):  # a mail's attachments come with theirs
+                    line = line.replace(cell, self._whole(cell) if named else self.in_text(cell))
+            replaced.append(line)
+        return replaced
 
     def _in_column(self, column: Column) -> bool:
         cells = column.cells
@@ -174,6 +210,18 @@ class StandIns:
             self._whole(cell) if _is_personal(name, [cell]) else self.in_text(cell)
             for name, cell in zip(["", *cells], cells, strict=False)
         ]
+
+
+def _separator(line: str) -> str | None:
+    return next((sign for sign, pattern in SEPARATORS.items() if re.search(pattern, line)), None)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=separator))
+    except csv.Error:  # a cell too long for it
+        cells = line.split(separator)
+    return [cell.strip() for cell in cells]
 
 
 def _may_identify(shape: str) -> bool:

@@ -104,7 +104,7 @@ def seen(name: str, rows: list[list[str]], markup: Markup) -> Sheet:
     _unmerge(sheet, markup.merged)
     _hide(sheet, markup)
     for places, what in (
-        (markup.invisible, "hidden by their number format, and not sent"),
+        (markup.invisible, "hidden by their format or colour, and not sent"),
         (
             markup.uncalculated,
             "formulas with no saved result, read as empty (open and save the file to get them)",

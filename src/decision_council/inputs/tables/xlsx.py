@@ -116,13 +116,36 @@ def _styles(package: Package, main: str) -> dict[str, tuple[str, bool]]:
     root = package.xml(part)
     own = {e.get("numFmtId", ""): e.get("formatCode", "") for e in root.iterfind("{*}numFmts/{*}numFmt")}
     struck = {str(n) for n, font in enumerate(root.iterfind("{*}fonts/{*}font")) if _is_struck(font)}
+    inks = [_colour(font.find("{*}color")) for font in root.iterfind("{*}fonts/{*}font")]
+    fills = [
+        fill.find("{*}patternFill[@patternType='solid']/{*}fgColor")
+        for fill in root.iterfind("{*}fills/{*}fill")
+    ]
+    unseen = {
+        (str(font), str(fill))
+        for fill, paint in enumerate(fills)
+        if fill > 1 and paint is not None  # Excel ignores what the first two say
+        for font, ink in enumerate(inks)
+        if ink == _colour(paint)
+    }
     styles = {}
     for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
         code = (BUILT_IN | own).get(style.get("numFmtId", ""), "")
         code = "" if formats.is_plain(code) else code
+        if (style.get("fontId"), style.get("fillId")) in unseen:
+            code = ";;;"  # the format that shows nothing
         if code or style.get("fontId") in struck:
             styles[str(number)] = code, style.get("fontId") in struck
     return styles
+
+
+def _colour(colour: Element | None) -> tuple[str, float]:
+    """With its tint. Black and white each have several spellings."""
+    if colour is None:
+        return "000000", 0
+    known = {"theme=0": "FFFFFF", "theme=1": "000000", "indexed=8": "000000", "indexed=9": "FFFFFF"}
+    name = next((f"{key}={value}" for key, value in colour.items() if key != "tint"), "")
+    return colour.get("rgb", "")[-6:].upper() or known.get(name, name), float(colour.get("tint", 0))
 
 
 def _is_struck(font: Element) -> bool:
