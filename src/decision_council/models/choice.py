@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from decision_council.errors import InputError
+from decision_council.inputs.files.text import decode
 from decision_council.inputs.settings import Settings, checked, layered, load
 from decision_council.models import names
 from decision_council.models.traits import with_traits
@@ -102,8 +103,6 @@ def _dotenv() -> dict[str, str | None]:
     if not path.is_file():  # it is often the name of a virtual environment
         return {}
     from dotenv.parser import parse_stream
-
-    from decision_council.inputs.files.text import decode
 
     with suppress(OSError, ValueError):
         return {

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from decision_council.inputs import intake, paths, settings
+from decision_council.inputs.files.text import decode
 from decision_council.inputs.settings import Settings
 from decision_council.models import keys, names, ollama
 from decision_council.models.hosted import Hosted
@@ -71,8 +72,6 @@ async def _try(hosted: Hosted, model: str) -> str | None:
 def store(setup: Setup, given: dict[str | None, str]) -> Path:
     """Writes the choice into the user's own settings, and keeps all else in that file as it was."""
     import tomlkit
-
-    from decision_council.inputs.files.text import decode
 
     path = paths.config() / settings.FILE
     document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else "")
