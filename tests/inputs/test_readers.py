@@ -164,3 +164,8 @@ def test_word_keeps_order_tables_tracked_changes_and_footers():
     assert read_upload("a.docx", saved(document.save)).text == (
         "## Offer\n\n| Plan |  | Price |\n| Pro |  | 49 |\n\nNotice is 90\n\n[Footer]\n\nDraft"
     )
+
+
+def test_turkish_from_windows_keeps_its_letters():
+    text = "Kira sözleşmesi üç yıl geçerlidir. Ödeme her ayın beşinci günü yapılır."
+    assert read_upload("a.txt", text.encode("cp1254")).text == text

@@ -11,6 +11,8 @@ from decision_council.protocol.record import Record
 from decision_council.protocol.replies import Advice, Brief, Mirror, Reading
 
 PASTED = "Content under review"
+# The name of a hidden sheet is for the user alone.
+_HIDDEN_SHEET = re.compile(r'hidden sheet ".*?"(?= is not sent)')
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:-[A-Za-z0-9]{2,8}){0,2}")
 
 
@@ -107,7 +109,8 @@ def files(record: Record) -> list[Attachment]:
                 parts.append(reading.transcription)
             else:
                 parts.append(f"[{picture.name}: this picture was not read]")
-        shown.append(file.model_copy(update={"text": "\n\n".join(filter(None, parts)), "pictures": ()}))
+        note = file.note and _HIDDEN_SHEET.sub("a hidden sheet", file.note)
+        shown.append(file.with_changes(text="\n\n".join(filter(None, parts)), pictures=(), note=note))
     return shown
 
 

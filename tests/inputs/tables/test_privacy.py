@@ -1,6 +1,7 @@
 import pytest
 
 from decision_council.errors import InputError
+from tests.fakes import Council
 from tests.inputs.files import TOKEN
 from tests.inputs.tables.support import as_csv, book, query, rows, table
 
@@ -146,3 +147,15 @@ def test_a_cell_in_the_colour_of_its_fill_stays_home():
 def test_a_short_label_or_a_cookie_is_a_secret_too(text):
     with pytest.raises(InputError, match="secrets are never sent"):
         table(text, "a.txt")
+
+
+def test_a_hidden_sheet_is_named_to_the_user_and_to_no_model():
+    def hide(sheet):
+        sheet.parent.create_sheet("Layoffs").sheet_state = "hidden"
+
+    read = book([["item", "cost"], ["Rent", 5]], hide)
+    council = Council(depth="quick", workbench="off", fields={"uploads": [read]})
+    assert (
+        "Layoffs" in council.result.sources[0].note and "hidden sheet" in council.router.prompts("frame")[0]
+    )
+    assert not any("Layoffs" in request.prompt for request in council.router.requests)

@@ -7,7 +7,7 @@ from decision_council.errors import InputError
 
 # What Windows and Excel save. Each further choice makes the library take more Western texts for something else.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-ENCODINGS += ["gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1253", "cp1255", "cp1256"]
+ENCODINGS += ["gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"]
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 BREAK = re.compile(r"\r\n?|[\v\f]")
