@@ -101,7 +101,7 @@ def ordinary(role, prompt, schema):
             "confidence": "high",
         }
         reply |= dict.fromkeys(
-            reply.keys() & {"dissent", "message", "would_change", "pre_mortem", "professional"}, ""
+            reply.keys() & {"dissent", "would_change", "pre_mortem", "professional"}, ""
         )
     return reply
 

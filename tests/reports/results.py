@@ -146,8 +146,13 @@ VERDICT = {
         "Send the counteroffer by Friday, and ask whether that day is truly their deadline.",
         "Commit in this order: written terms, then financing, then your signature, and only then beans and equipment.",
     ],
-    "message": "We want to supply you, and to do it reliably.\nWe propose 3,000 bags a month for six months, paid in "
-    "30 days, with a price that follows green coffee each quarter and a fee spread over the invoices.",
+    "drafts": [
+        {
+            "headline": "For the chain",
+            "detail": "We want to supply you, and to do it reliably.\nWe propose 3,000 bags a month for six months, paid in "
+            "30 days, with a price that follows green coffee each quarter and a fee spread over the invoices.",
+        }
+    ],
     "would_change": "Declining is right if the chain will move on neither payment nor price. I would sign for the "
     "full volume if you had committed financing, a price that follows coffee, and minimum orders, all in writing.",
     "pre_mortem": "You win one concession and sign in relief. A late payment then drains the money for wages.",

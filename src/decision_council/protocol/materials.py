@@ -173,7 +173,7 @@ def proceedings(record: Record) -> list[Material]:
     """All that the council said, with names: for the chair alone."""
     names, letters = panel.names(record), panel.letters(record)
     reviews, ballots = record.returned("review"), panel.ballots(record)
-    said = [*straight(record), *scripts("Straight answer, script", computing.work(record, "straight_work"))]
+    said = []
     for seat, answer in panel.answers(record).items():
         title = names[seat] if is_small(record, "chair") else f"Answer of {names[seat]} (seat id {seat})"
         said.append(Material(title, as_text(answer, without={"findings"})))

@@ -256,11 +256,11 @@ class Advice(Frozen):
     fixes: list[Fix] = []
     first_step: str
     next_steps: list[str] = []
-    message: Blank = ""
+    drafts: list[Point] = []
     would_change: Blank = ""
-    pre_mortem: Blank = ""
-    tripwires: list[Tripwire] = []
     professional: Blank = ""
+    tripwires: list[Tripwire] = []
+    pre_mortem: Blank = ""
     proposed: list[str] = []
     quoted: list[str] = []
     outside_facts: list[Claim] = []

@@ -189,7 +189,10 @@ def respond(r: Record) -> Issued:
 
 
 def _dossier(r: Record) -> list[Material]:
-    return [*materials.case(r), *materials.asked(r), *materials.evidence(r), *materials.proceedings(r)]
+    """The question and the straight answer come last, since the chair works from those."""
+    worked = materials.scripts("Straight answer, script", computing.work(r, "straight_work"))
+    council = [*materials.evidence(r), *materials.proceedings(r)]
+    return [*materials.case(r), *council, *worked, *materials.asked(r), *materials.straight(r)]
 
 
 def model(r: Record) -> Issued:

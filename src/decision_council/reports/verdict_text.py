@@ -42,7 +42,7 @@ def opening(result: Result, title: str) -> str:
 
 def confidence(result: Result, ruling: Verdict) -> str:
     level, cap = inline(words.confidence(result, ruling)), words.cap(result, ruling)
-    rest = words.sentences(ruling.confidence_reason, words.door(result, ruling), words.flipped(result))
+    rest = words.sentences(ruling.confidence_reason, words.flipped(result))
     lead = f"**{level}** ({inline(cap)})." if cap else f"**{words.stop(level)}**"
     return f"{lead} {inline(rest)}".strip()
 
@@ -55,7 +55,6 @@ def reply(result: Result, ruling: Verdict) -> str:
 def why(result: Result, ruling: Verdict) -> str:
     return blocks(
         *(blocks(prose(block.text), grid(block.rows)) for block in words.why(ruling)),
-        labelled(language(result).say("Assumptions"), working.assumptions(result)),
         inline(working.likelihood(result, ruling)),
     )
 
@@ -64,26 +63,31 @@ def missed(ruling: Verdict) -> str:
     return blocks(*(f"{bold(words.stop(p.headline))} {inline(p.detail)}".strip() for p in ruling.missed))
 
 
-def to_do(result: Result, ruling: Verdict) -> str:
+def _step(text: str) -> str:
+    lead, rest = words.lead(text)
+    return f"{bold(lead)} {prose(rest)}".strip()
+
+
+def _fixes(result: Result, ruling: Verdict) -> str:
     say = language(result).say
-    steps = [prose(step) for step in (ruling.first_step, *ruling.next_steps) if step.strip()]
     fixes = bullets(
         f"{inline(fix.why)}\n"
         + bullets([labelled(say("Before"), fix.before), labelled(say("After"), fix.after)])
         for fix in ruling.fixes
     )
-    return blocks(
-        numbered(steps) if len(steps) > 1 else "".join(steps),
-        blocks(inline(say("A draft to send:")), quote(prose(ruling.message))) if ruling.message else "",
-        blocks(inline(say("The fixes:")), fixes) if fixes else "",
-    )
+    return blocks(inline(say("The fixes:")), fixes) if fixes else ""
+
+
+def to_do(result: Result, ruling: Verdict) -> str:
+    steps = [_step(step) for step in (ruling.first_step, *ruling.next_steps) if step.strip()]
+    drafts = [blocks(bold(draft.headline), quote(prose(draft.detail))) for draft in ruling.drafts]
+    # A rewrite already holds the fixes, which then stand with the account.
+    return blocks(numbered(steps) if len(steps) > 1 else "".join(steps), *drafts or [_fixes(result, ruling)])
 
 
 def would_change(result: Result, ruling: Verdict) -> str:
-    say = language(result).say
     return blocks(
         prose(ruling.would_change),
-        labelled(say("If this goes wrong"), ruling.pre_mortem),
         bullets(labelled(words.due(result, wire), words.tripwire(result, wire)) for wire in ruling.tripwires),
         prose(ruling.professional),
     )
@@ -168,6 +172,9 @@ def debate(result: Result, ruling: Verdict) -> list[str]:
     ]
     return [
         " ".join(choice) if second else "",
+        inline(words.door(result, ruling) or ""),
+        labelled(say("If this goes wrong"), ruling.pre_mortem),
+        _fixes(result, ruling).replace("\n\n", "\n", 1) if ruling.drafts else "",
         *(labelled(say("Agreed"), account.view(result, view)) for view in ruling.agreements),
         *map(str.strip, clashes),
         labelled(say("Dissent"), ruling.dissent),
@@ -227,7 +234,8 @@ def _working(result: Result, ruling: Verdict) -> str:
         *parts,
         bullets(
             [
-                *map(inline, working.never_flips(result)),
+                *map(inline, working.far_flips(result)),
+                labelled(say("Not confirmed by a source"), words.unconfirmed(result, key=False)),
                 labelled(say("Proposed by the chair, not computed"), working.proposed(ruling)),
                 *(labelled(say("Unconfirmed"), doubt) for doubt in account.doubts(result)),
                 *(

@@ -1,5 +1,6 @@
 """What code says about a result, worded once for every format. All of it is plain text, to be escaped."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
@@ -13,6 +14,8 @@ from decision_council.protocol.verdict.stored import Block, Tripwire
 
 _TITLE_LENGTH = 160
 _language = lru_cache(maxsize=32)(Language)
+# Not the point of an abbreviation or of a German date, which follows a short word or a digit.
+_LEAD = re.compile(r"[^\n.。]{8,90}(?:(?<=[^\W\d]{3})\. (?=[^\sa-z])|。(?=.))")
 
 
 class Notice(NamedTuple):
@@ -213,6 +216,12 @@ def door(result: Result, ruling: Verdict) -> str | None:
     return doors[ruling.door] if ruling.door else None
 
 
+def lead(step: str) -> tuple[str, str]:
+    """A step's short opening sentence, if it has one, and the rest."""
+    found = _LEAD.match(step.strip())
+    return (found[0].strip(), step.strip()[found.end() :]) if found else ("", step)
+
+
 def why(ruling: Verdict) -> list[Block]:
     """Runs stored by the first release have the plain text alone."""
     return ruling.why or [Block(text=ruling.recommendation)]
@@ -274,5 +283,11 @@ def disproved(result: Result) -> list[CheckedFact]:
     return [checked for checked in _relied_on(result) if checked.standing in ("false", "partly")]
 
 
-def unconfirmed(result: Result) -> str:
-    return sentences(*(checked.claim for checked in _relied_on(result) if checked.standing == "unverified"))
+def unconfirmed(result: Result, *, key: bool = True) -> str:
+    """The claims that the verdict falls without, or else the others."""
+    made = (
+        {each.claim for each in result.verdict.outside_facts if each.key == key} if result.verdict else set()
+    )
+    return sentences(
+        *(each.claim for each in result.claims if each.standing == "unverified" and each.claim in made)
+    )

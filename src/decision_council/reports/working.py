@@ -28,17 +28,9 @@ def spread(result: Result, low: float | None, high: float | None, unit: str) -> 
     return lang.say("{low} to {high}", low=lang.amount(low, mark), high=lang.amount(high, mark))
 
 
-def assumptions(result: Result) -> str:
-    """Any input with a range is listed, whatever its origin, because the odds follow from the ranges."""
-    if not result.model or (result.verdict and declared(result.verdict)):
-        return ""
-    listed = []
-    for each in result.model.inputs:
-        between = spread(result, each.low, each.high, each.unit)
-        if each.origin == "assumption" or between:
-            value = f"{label(each)}: {language(result).amount(each.value, each.unit)}"
-            listed.append(f"{value} ({between})" if between else value)
-    return words.stop("; ".join(listed))
+def _ranges(result: Result, model: Model) -> str:
+    ranged = [(each, spread(result, each.low, each.high, each.unit)) for each in model.inputs]
+    return "; ".join(f"{label(each)}: {between}" for each, between in ranged if between)
 
 
 def tries(result: Result, chance: Chance) -> str:
@@ -74,24 +66,35 @@ def odds(result: Result) -> str:
                 )
             )
     return say(
-        "Across these ranges, {odds}. That follows from the assumptions, and is not a forecast.",
+        "Over the ranges assumed ({ranges}), {odds}. That follows from those assumptions, and is not a forecast.",
+        ranges=_ranges(result, result.model),
         odds="; ".join(shares),
     )
 
 
-def flips(result: Result) -> list[str]:
-    found = result.audit.break_evens if result.audit else []
-    return [each.sentence for each in found if each.flips_at is not None]
+def is_close(result: Result) -> bool:
+    """False where the verdict's choice wins nearly every try. Odds and flips then only distract from the advice."""
+    chances = result.model.chances if result.model else []
+    return not any(
+        result.verdict and each.option == result.verdict.choice and each.share >= 0.95 for each in chances
+    )
 
 
 def likelihood(result: Result, ruling: Verdict) -> str:
     """The odds, what flips them, and why the chair went against them if it did."""
-    return words.sentences(odds(result), *flips(result), ruling.against_model)
-
-
-def never_flips(result: Result) -> list[str]:
+    if not is_close(result):
+        return ruling.against_model or ""
     found = result.audit.break_evens if result.audit else []
-    return [each.sentence for each in found if each.flips_at is None]
+    flips = [each.sentence for each in found if each.flips_at is not None]
+    return words.sentences(odds(result), *flips, ruling.against_model)
+
+
+def far_flips(result: Result) -> list[str]:
+    """What `likelihood` leaves for the working."""
+    found = result.audit.break_evens if result.audit else []
+    if is_close(result):
+        return [each.sentence for each in found if each.flips_at is None]
+    return [odds(result), *(each.sentence for each in found)]
 
 
 def origin(result: Result, of: Input) -> str:

@@ -12,7 +12,7 @@ from decision_council.protocol.verdict.findings import Audit, Finding
 _LEVELS: tuple[Level, ...] = ("low", "medium", "high")
 # A bare "it depends", or the prompt's own instruction, which small models copy out.
 _NO_ANSWER = re.compile(
-    r"^\W*(?:it (?:all |really )?depends\W*)?$|\btells? the asker what to do|what to do and the main reason",
+    r"^\W*(?:it (?:all |really )?depends\W*)?$|\btells? the asker what to do|the direct answer to their question",
     re.I,
 )
 

@@ -117,8 +117,8 @@ class Verdict(Frozen):
     fixes: list[Fix] = []
     first_step: str
     next_steps: list[str] = []
-    message: str | None = None
-    """A draft for the asker to send."""
+    drafts: list[Point] = []
+    """Words for the asker to send or say, each under whom it is for."""
     would_change: str | None = None
     """The best case for the runner-up."""
     pre_mortem: str | None = None
