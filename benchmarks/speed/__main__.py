@@ -11,7 +11,7 @@ from statistics import median
 from benchmarks.speed import server
 from benchmarks.speed.sides import FLAGS, QUESTION, prepared
 
-CALLS, COUNCILS, REPEATS = 11, 100, 5
+CALLS, PEER_CALLS, COUNCILS, REPEATS = 12, 11, 100, 5
 
 
 def show(name, values, unit="s"):
@@ -19,10 +19,19 @@ def show(name, values, unit="s"):
 
 
 def single(sides):
-    turns = [(sides.ask("even"), sides.library("even", 1), sides.peer("even")) for _ in range(REPEATS)]
-    for name, runs in zip(("council ask", "aconvene", "peer"), zip(*turns, strict=True), strict=True):
-        if any(len(run.calls) != CALLS for run in runs):
-            sys.exit(f"{name}: a council did not make {CALLS} calls.")
+    planned = {"council ask": CALLS, "aconvene": CALLS, "peer": PEER_CALLS, "with the workbench": CALLS + 7}
+    turns = [
+        (
+            sides.ask("even"),
+            sides.library("even", 1),
+            sides.peer("even"),
+            sides.ask("even", "--workbench=auto"),
+        )
+        for _ in range(REPEATS)
+    ]
+    for name, runs in zip(planned, zip(*turns, strict=True), strict=True):
+        if any(len(run.calls) != planned[name] for run in runs):
+            sys.exit(f"{name}: a council did not make {planned[name]} calls.")
         show(f"{name}, first call to verdict", [run.to_verdict for run in runs])
         show(f"{name}, whole process", [run.seconds for run in runs])
         show(f"{name}, CPU", [run.cpu for run in runs])
@@ -75,7 +84,7 @@ def many(sides):
 def prefix(sides):
     (sides.folder / "notes.txt").write_text(server.prose(20_000)[:80_000])
     calls = sides.ask("even", "--context=notes.txt").calls
-    for role in server.WORDS:
+    for role in ("answer", "review", "chair"):
         # Vendors put the reply's schema ahead of the prompt, so one that varied would leave nothing shared.
         inputs = [call["schema"] + call["prompt"] for call in calls if call["role"] == role]
         common, size = len(os.path.commonprefix(inputs)), sum(map(len, inputs))  # noqa: RUF071

@@ -18,7 +18,19 @@ import uvicorn
 SECONDS, STALL = 2.0, 30.0
 MEDIAN, SIGMA = 8.0, 0.5
 CHUNKS, FIRST_CHUNK = 100, 0.2
-WORDS = {"answer": 250, "review": 200, "chair": 500}
+WORDS = {"work": 100, "answer": 250, "straight": 500, "review": 200, "model": 150, "chair": 500}
+ROLES = {
+    "bottom_line": "chair",
+    "ranking": "review",
+    "advice": "straight",
+    "scripts": "work",
+    "code": "model",
+}
+MODEL = {
+    "inputs": [{"name": "lost", "value": 0.15, "low": 0.05, "high": 0.45, "unit": "%"}],
+    "code": "raised = 1200 * (1 - lost) * 49\nkept = 1200 * 29",
+    "figures": [{"name": "raised", "unit": "USD"}, {"name": "kept", "unit": "USD"}],
+}
 SENTENCES = (
     "A higher price pays only if most current subscribers stay after they see it.",
     "Nobody has asked the newest customers what they compared the product with.",
@@ -45,15 +57,20 @@ def least(schema):
 
 def ours(schema, prompt):
     reply = least(schema)
-    role = "chair" if "bottom_line" in reply else "review" if "ranking" in reply else "answer"
+    role = next((name for field, name in ROLES.items() if field in reply), "answer")
     words = WORDS[role]
     if role == "review":
         letters = re.findall(r"^Response ([A-Z])$", prompt, re.M)
         critiques = [{"letter": letter, "critique": prose(words // len(letters))} for letter in letters]
         reply |= {"critiques": critiques, "ranking": letters}
     elif role == "chair":
-        sum_ = {"name": "revenue", "inputs": [], "expression": "1200 * 49", "result": 58800, "unit": None}
-        reply |= {"recommendation": prose(words), "calculations": [sum_]}
+        reply["recommendation"] = prose(words)
+    elif role == "work":
+        reply["scripts"] = [{"purpose": prose(words), "code": "print(1200 * 49)"}]
+    elif role == "model":
+        reply |= MODEL | {"plan": prose(words)}
+    elif role == "straight":
+        reply["advice"] = prose(words)
     else:
         reply["argument"] = prose(words)
     return role, json.dumps(reply)

@@ -15,7 +15,14 @@ from uuid import uuid4
 
 PEER = "llm-council-core==0.53.0"
 QUESTION = "Should we raise Pro from $29 to $49? We have 1200 subscribers."
-FLAGS = ["--no-frame", "--no-scan", "--research=off", "--moderator=off", "--fact-check=off"]
+FLAGS = [
+    "--no-frame",
+    "--no-scan",
+    "--research=off",
+    "--moderator=off",
+    "--fact-check=off",
+    "--workbench=off",
+]
 PEER_SETTINGS = {
     "LLM_COUNCIL_OFFLINE": "true",
     "LLM_COUNCIL_TELEMETRY": "off",
@@ -47,7 +54,7 @@ import asyncio, sys
 from decision_council import aconvene
 
 question, url, count = sys.argv[1:]
-off = {"frame": False, "research": "off", "moderator": "off", "fact_check": "off"}
+off = {"frame": False, "research": "off", "moderator": "off", "fact_check": "off", "workbench": "off"}
 
 async def main():
     councils = (aconvene(question, models=["bench"], base_url=url, **off) for _ in range(int(count)))

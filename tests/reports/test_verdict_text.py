@@ -5,6 +5,7 @@ import pytest
 from decision_council import reports
 from decision_council.engine.result import Totals
 from decision_council.protocol import events as ev
+from decision_council.reports import words
 from decision_council.service.followups import follow_up
 from tests.fakes import KEEP, RAISE, Council, spec
 from tests.reports.councils import ARGUMENT, DRAFT, FIGURES, PROGRAM, REASONING, council, pricing
@@ -28,18 +29,18 @@ def test_a_real_runs_advice_comes_first_and_its_account_after_the_rule():
         advice,
         "**Raise Pro to $49 for new",
         "Confidence: medium** (lowered from high: 5 of 7 advisors",
-        "Two-way door",
         "from $34,800 to $49,980",
-        "**Assumptions:** Share who leave: 15% (5% to 45%).",
+        "ranges assumed (Share who leave: 5% to 45%)",
         "comes out ahead in about 9 of 10 tries",
         "above 40.8%",
         "## What to do",
-        "If this goes wrong",
         "**Not confirmed by a source:** The nearest rival",
     )
     assert in_order(
         account,
         "Runner-up",
+        "Two-way door",
+        "If this goes wrong",
         "(Contrarian, Executor)",
         "raised by 3 reviewers",
         "Nothing: the chair kept none",
@@ -67,7 +68,7 @@ def test_every_format_has_every_part_of_the_advice(kind):
         "would not last",
         "−$143,100",
         "Only the smaller",
-        "Bags sold: 7,000 a month (4,000 to 9,000)",
+        "Bags sold: 4,000 to 9,000",
     ]
     parts += [
         "about 7 of 10 tries",
@@ -79,10 +80,10 @@ def test_every_format_has_every_part_of_the_advice(kind):
     ]
     parts += [
         "Declining is right",
-        "sign in relief",
         "January 15, 2027",
         "commercial lawyer",
         "How the council",
+        "sign in relief",
     ]
     assert in_order(text, *parts, "already peaks", "24 * bags * margin", "No price flips")
     assert "Chains often pay" in text.partition("How the council")[0]
@@ -123,7 +124,6 @@ def test_a_superseded_verdict_and_a_stand_in_chair_are_said_first_and_once():
 @pytest.mark.parametrize(
     ("share", "said"),
     [
-        (1, "nearly every try"),
         (0.949, "9 of 10"),
         (0.85, "9 of 10"),
         (0.05, "1 of 10"),
@@ -138,6 +138,30 @@ def test_odds_are_round_and_the_chosen_option_always_has_them(share, said):
     text = reports.advice(finished({"against_model": "Cash comes first."}, model={"chances": chances}))
     assert re.search(f"“{COUNTER}”[a-z ]* in (about )?{said}", text)
     assert in_order(text, "not a forecast", "Cash comes first.")
+
+
+def test_odds_that_are_no_contest_stand_with_the_working():
+    chances = [
+        {"option": option, "share": part, "low": 0, "median": 1, "high": 2}
+        for option, part in ((COUNTER, 1), (SIGN, 0))
+    ]
+    advice, account = reports.verdict(finished(model={"chances": chances})).split("\n---\n")
+    assert "tries" not in advice and FLIP not in advice
+    assert in_order(account, "in nearly every try", FLIP)
+
+
+@pytest.mark.parametrize(
+    ("step", "lead"),
+    [
+        ("Call the bank. Ask for a limit.", "Call the bank."),
+        ("Rufen Sie die Bank an. Fragen Sie nach.", "Rufen Sie die Bank an."),
+        ("Bestellen Sie am 8. Januar die Maschine.", ""),
+        ("Offer the price of $7.40 a bag.", ""),
+        ("今週中に銀行へ電話してください。限度額を聞きます。", "今週中に銀行へ電話してください。"),
+    ],
+)
+def test_a_steps_opening_sentence_leads_it(step, lead):
+    assert words.lead(step)[0] == lead
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,7 @@ def _unused_fields(record: Record, role: str) -> set[str]:
         "line_notes": brief.kind != "content",
         "fixes": brief.kind != "content",
         "pre_mortem": brief.kind == "content",
+        "door": brief.kind == "content",
         "topic": role != "chair",
         "runner_up": brief.kind == "content",
         "rest_ranked": len(brief.options) < 4,

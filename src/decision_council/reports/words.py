@@ -14,8 +14,8 @@ from decision_council.protocol.verdict.stored import Block, Tripwire
 
 _TITLE_LENGTH = 160
 _language = lru_cache(maxsize=32)(Language)
-# Not the point of an abbreviation or of a German date, which follows a short word or a digit.
-_LEAD = re.compile(r"[^\n.。]{8,90}(?:(?<=[^\W\d]{3})\. (?=[^\sa-z])|。(?=.))")
+# Not the point of an abbreviation or of a German date, which follows one letter or a digit.
+_LEAD = re.compile(r"[^\n.。]{8,90}(?:(?<=[^\W\d]{2})\.(?: (?=[^\s\da-z])|$)|。)")
 
 
 class Notice(NamedTuple):
