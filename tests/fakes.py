@@ -100,7 +100,7 @@ def ordinary(role, prompt, schema):
             "first_step": "Show the new price to some visitors this week.",
             "confidence": "high",
         }
-        reply |= dict.fromkeys(reply.keys() & {"dissent", "would_change", "pre_mortem", "professional"}, "")
+        reply |= dict.fromkeys(reply.keys() & {"dissent", "pre_mortem"}, "")
     return reply
 
 

@@ -319,5 +319,5 @@ def test_a_flip_stands_beside_the_confidence(command):
     council = Council(first_option, depth="quick")
     command(FakeRouter(first_option))
     assert (
-        "A stress test flipped this choice in 1 of" in reports.verdict(council.result).partition("## Why")[0]
+        "A stress test flipped this choice in 1 of" in reports.verdict(council.result).partition("The gain outweighs")[0]
     )

@@ -27,7 +27,7 @@ DUE = {
     "work": CASE | {"EVIDENCE"},
     "straight_work": CASE | {"EVIDENCE"},
     "answer": SEAT,
-    "straight": CASE | {"EVIDENCE", "ALONE"},
+    "straight": CASE | {"EVIDENCE", "ALONE", "LEANING"},
     "review": SEAT | {"ARGUMENT", "POSITION", "FINDING"},
     "rebut": {"BRIEF", "ARGUMENT", "POSITION", "FINDING", "CRITIQUE"},
     "moderate": CASE | {"POSITION", "FINDING", "BLINDSPOT", "STRAIGHT"},

@@ -125,36 +125,18 @@ VERDICT = {
             "months of it still leave the offered deal $105,000 short. A smaller launch also shows you what the "
             "chain really orders, and what it really deducts, before you buy a machine to serve it."
         },
-    ],
-    "missed": [
         {
-            "headline": "Faster payment is not enough",
-            "detail": "Even paid in 30 days you run dry, unless you also avoid most of the spending up front.",
-        },
-        {
-            "headline": "A fixed price is a bet on coffee.",
-            "detail": "You would buy $885,600 of beans over the term, so a lasting rise of a fifth erases the "
-            "whole gain. A loan does nothing about that, and your own shop would be hit at the same time.",
-        },
-        {
-            "headline": "Your roaster is nearly full in December",
-            "detail": "Your orders peak at 6,100 bags that month, so even the small launch needs an extra shift.",
+            "text": "**Faster payment is not enough.** Even paid in 30 days you run dry, unless you also avoid most of "
+            "the spending up front.\n\n**A fixed price is a bet on coffee.** You would buy $885,600 of beans over the "
+            "term, so a lasting rise of a fifth erases the whole gain.\n\n"
+            "1. **Send the counteroffer** by Friday, and ask whether that day is truly their deadline.\n"
+            "2. Commit in this order: written terms, then financing, then your signature.\n\n"
+            "> We want to supply you, and to do it reliably.\n>\n> We propose 3,000 bags a month for six months, paid "
+            "in 30 days, with a price that follows green coffee each quarter.\n\n"
+            "Declining is right if the chain will move on neither payment nor price."
         },
     ],
     "first_step": "Ask your importer today for a fixed price on twelve months of beans, and for 30 days of credit.",
-    "next_steps": [
-        "Send the counteroffer by Friday, and ask whether that day is truly their deadline.",
-        "Commit in this order: written terms, then financing, then your signature, and only then beans and equipment.",
-    ],
-    "drafts": [
-        {
-            "headline": "For the chain",
-            "detail": "We want to supply you, and to do it reliably.\nWe propose 3,000 bags a month for six months, paid in "
-            "30 days, with a price that follows green coffee each quarter and a fee spread over the invoices.",
-        }
-    ],
-    "would_change": "Declining is right if the chain will move on neither payment nor price. I would sign for the "
-    "full volume if you had committed financing, a price that follows coffee, and minimum orders, all in writing.",
     "pre_mortem": "You win one concession and sign in relief. A late payment then drains the money for wages.",
     "tripwires": [
         {"signal": "The chain has not moved in writing", "date": "2027-01-15", "action": "Decline politely"},
@@ -165,7 +147,7 @@ VERDICT = {
         },
     ],
     "professional": "Ask a commercial lawyer what you would owe if the chain cancels early.",
-    "outside_facts": [{"claim": "Chains often pay a month late."}],
+    "outside_facts": [{"claim": "Chains often pay a month late.", "key": True}],
     "agreements": [{"point": "No volume is guaranteed.", "seats": ["contrarian", "executor"]}],
     "clashes": [
         {

@@ -57,7 +57,7 @@ def test_a_german_run_has_german_gaps_caveats_passes_numbers_and_dates():
         assert said in text
     assert "does not fit" not in reports.render("verdict", None, run.result)
     text = reports.verdict(finished(language="de-AT"))
-    assert "15. Jänner 2027" in text and "Contrarian 1,25" in text and "## Warum" in text
+    assert "15. Jänner 2027" in text and "Contrarian 1,25" in text and "Erster Schritt" in text
     assert "10\u00a0%" in text
 
 
@@ -74,7 +74,7 @@ def test_the_page_declares_its_language(tag, direction):
 
 def test_other_languages_get_english_labels_with_their_own_dates():
     text = reports.verdict(finished(language="it"))
-    assert "## What to do" in text and "15 gennaio 2027" in text
+    assert "First step" in text and "15 gennaio 2027" in text
 
 
 def test_plurals_follow_the_language():

@@ -5,7 +5,6 @@ import pytest
 from decision_council import reports
 from decision_council.engine.result import Totals
 from decision_council.protocol import events as ev
-from decision_council.reports import words
 from decision_council.service.followups import follow_up
 from tests.fakes import KEEP, RAISE, Council, spec
 from tests.reports.councils import ARGUMENT, DRAFT, FIGURES, PROGRAM, REASONING, council, pricing
@@ -30,17 +29,17 @@ def test_a_real_runs_advice_comes_first_and_its_account_after_the_rule():
         "**Raise Pro to $49 for new",
         "Confidence: medium** (lowered from high: 5 of 7 advisors",
         "from $34,800 to $49,980",
+        "**First step:**",
         "ranges assumed (Share who leave: 5% to 45%)",
         "comes out ahead in about 9 of 10 tries",
         "above 40.8%",
-        "## What to do",
-        "**Not confirmed by a source:** The nearest rival",
     )
     assert in_order(
         account,
-        "Runner-up",
         "Two-way door",
         "If this goes wrong",
+        "**Not confirmed by a source:** The nearest rival",
+        "Runner-up",
         "(Contrarian, Executor)",
         "raised by 3 reviewers",
         "Nothing: the chair kept none",
@@ -68,33 +67,19 @@ def test_every_format_has_every_part_of_the_advice(kind):
         "would not last",
         "−$143,100",
         "Only the smaller",
-        "Bags sold: 4,000 to 9,000",
-    ]
-    parts += [
-        "about 7 of 10 tries",
-        FLIP,
         "Faster payment",
-        "Ask your importer",
         "Send the counter",
-        "We propose",
     ]
-    parts += [
-        "Declining is right",
-        "January 15, 2027",
-        "commercial lawyer",
-        "How the council",
-        "sign in relief",
-    ]
+    parts += ["We propose", "Declining is right", "commercial lawyer", "Ask your importer"]
+    parts += ["Bags sold: 4,000 to 9,000", "about 7 of 10 tries", FLIP, "Chains often pay"]
+    parts += ["sign in relief", "January 15, 2027", "How the council"]
     assert in_order(text, *parts, "already peaks", "24 * bags * margin", "No price flips")
-    assert "Chains often pay" in text.partition("How the council")[0]
 
 
 def test_empty_sections_vanish_and_a_tie_is_a_tie():
-    empty = dict.fromkeys(["would_change", "pre_mortem", "professional"], "")
+    empty = dict.fromkeys(["pre_mortem"], "")
     text = reports.verdict(Council(lambda role, *_: empty if role == "chair" else None).result)
     assert re.findall("^## (.*)", text, re.M) == [
-        "Why",
-        "What to do",
         "How the council got there",
         "About this run",
     ]
@@ -150,18 +135,15 @@ def test_odds_that_are_no_contest_stand_with_the_working():
     assert in_order(account, "in nearly every try", FLIP)
 
 
-@pytest.mark.parametrize(
-    ("step", "lead"),
-    [
-        ("Call the bank. Ask for a limit.", "Call the bank."),
-        ("Rufen Sie die Bank an. Fragen Sie nach.", "Rufen Sie die Bank an."),
-        ("Bestellen Sie am 8. Januar die Maschine.", ""),
-        ("Offer the price of $7.40 a bag.", ""),
-        ("今週中に銀行へ電話してください。限度額を聞きます。", "今週中に銀行へ電話してください。"),
-    ],
-)
-def test_a_steps_opening_sentence_leads_it(step, lead):
-    assert words.lead(step)[0] == lead
+def test_the_chairs_bold_lists_and_quotations_are_kept_and_nothing_else():
+    written = "**Act <b>now</b>.** See [it](x).\n> One\n>\n> **Two**\n1. First\n- Dash\n# Heading"
+    markdown, page = both(finished({"why": [{"text": written}]}))
+    assert (
+        "**Act &lt;b>now&lt;/b>.** See [it]\\(x).\n\n> One\n>\n> **Two**\n\n1. First\n\n- Dash\n\n\\# Heading"
+        in markdown
+    )
+    assert "<strong>Act &lt;b&gt;now&lt;/b&gt;.</strong> See [it](x)." in page
+    assert "<blockquote><p>One</p><p><strong>Two</strong></p></blockquote>" in page
 
 
 @pytest.mark.parametrize(

@@ -87,9 +87,9 @@ def test_a_wrong_figure_or_date_is_named_and_stops_the_verdict(tag, text, named)
 
 
 def test_a_wrong_figure_outside_the_argument_fails_without_stopping_the_verdict():
-    result = checked(next_steps=["Offer $7,300."])
+    result = checked(first_step="Offer $7,300.")
     assert ([each.failed for each in result.findings], result.ready_to_act) == ([True], True)
-    assert not checked(next_steps=["Offer $7,300."], proposed=["$7,300"]).findings
+    assert not checked(first_step="Offer $7,300.", proposed=["$7,300"]).findings
 
 
 @pytest.mark.parametrize(

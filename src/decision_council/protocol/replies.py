@@ -188,11 +188,6 @@ class Ruling(Frozen):
     ruling: Literal["kept", "covered", "untrue", "uncheckable", "minor"]
 
 
-class Point(Frozen):
-    headline: str
-    detail: str
-
-
 class View(Frozen):
     point: str
     seats: list[Annotated[str, AfterValidator(seat_id)]]
@@ -251,14 +246,9 @@ class Advice(Frozen):
     dissent: Blank = ""
     bottom_line: str
     recommendation: str
-    against_model: str | None = None
-    missed: list[Point] = []
-    fixes: list[Fix] = []
     first_step: str
-    next_steps: list[str] = []
-    drafts: list[Point] = []
-    would_change: Blank = ""
-    professional: Blank = ""
+    against_model: str | None = None
+    fixes: list[Fix] = []
     tripwires: list[Tripwire] = []
     pre_mortem: Blank = ""
     proposed: list[str] = []

@@ -66,7 +66,7 @@ _ROWS = (
     Role("study", "Chair's scripts", "verdict", replies.Scripts, ("objection", *_CASE),
          read=3000, written=2500, model="chair", strong=True),
     Role("answer", "{name}", "answers", replies.Answer, _CASE, ("argument", "position"), read=2500, written=1300),
-    Role("straight", "Straight answer", "answers", replies.Straight, _CASE, ("advice",),
+    Role("straight", "Straight answer", "answers", replies.Straight, _DOSSIER, ("advice",),
          read=2200, written=2500, model="chair", strong=True, optional=True),
     Role("review", "Reviewer {number}", "review", replies.Review, _CASE,
          read=2000, read_per_seat=800, written=1000, model="reviewers"),

@@ -111,7 +111,8 @@ def _lone_case(r: Record) -> list[Material]:
 
 def _lone_call(r: Record, role: str, slot: int) -> Call:
     own = materials.scripts("Your script", computing.work(r, "straight_work", slot=slot))
-    return call(r, role, _lone_case(r), slot=slot, own=[*materials.evidence(r), *own])
+    asked = materials.asked(r) if role == "straight" else []
+    return call(r, role, _lone_case(r), slot=slot, own=[*materials.evidence(r), *own, *asked])
 
 
 def _workers(r: Record) -> list[Call]:

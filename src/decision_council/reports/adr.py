@@ -21,12 +21,9 @@ def _outcome(result: Result, ruling: Verdict) -> str:
         inline(f"{chosen} {ruling.bottom_line}"),
         verdict_text.confidence(result, ruling),
         verdict_text.reply(result, ruling),
-        verdict_text.why(result, ruling),
-        section(
-            say("Consequences"), verdict_text.missed(ruling), verdict_text.outside_claims(result), level=3
-        ),
-        section(say("What to do"), verdict_text.to_do(result, ruling), level=3),
-        section(say("Confirmation"), verdict_text.would_change(result, ruling), level=3),
+        verdict_text.letter(result, ruling),
+        verdict_text.outside_claims(result),
+        section(say("Confirmation"), verdict_text.records(result, ruling), level=3),
     )
 
 

@@ -26,6 +26,11 @@ def _signed(text: str) -> Markup:
     return Markup(re.sub(r"[−+-][$€£¥₹₩][\d.,]+", r'<span class="signed">\g<0></span>', escaped))
 
 
+def _emphasised(line: str) -> Markup:
+    spans = map(_signed, markdown.spans(line))
+    return Markup().join(Markup("<strong>{}</strong>").format(s) if n % 2 else s for n, s in enumerate(spans))
+
+
 @pass_context
 def _say(context: Context, text: str, /, **values: object) -> str:
     result = context.get("result")
@@ -44,7 +49,7 @@ def environment() -> Environment:
     )
     env.globals.update(words=words, tally=tally, account=account, working=working, bars=bars)
     env.globals.update(say=_say, draw=chart.draw, stretches=markdown.stretches, numeric=markdown.numeric)
-    env.filters["signed"] = _signed
+    env.filters.update(signed=_signed, emphasised=_emphasised)
     return env
 
 

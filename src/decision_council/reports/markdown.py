@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from itertools import zip_longest
-from textwrap import indent
 
 from decision_council.protocol.text import visible
 
@@ -25,7 +24,8 @@ _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?= |$)")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _TAG = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>]*@)")
 _AMOUNT = re.compile(r"[−+-]?[A-Z]{0,3}[^\w\s]?\s?[−-]?\d")
-_LIST_ITEM = re.compile(r"\s*([-*+]|[0-9]{1,3}[.)]) +(\S.*)")
+_MARKED = re.compile(r"\s*([-*+>]|[0-9]{1,3}[.)]) +(\S.*)")
+_BOLD = re.compile(r"\*\*(?=[^\s*])([^*]{1,400}?)(?<=\S)\*\*")
 
 
 def _escaped(text: str) -> str:
@@ -44,23 +44,48 @@ def bold(text: str) -> str:
 
 
 def stretches(text: str | None) -> list[list[tuple[str, str]]]:
-    """Each is one paragraph or one plain list. A line comes with its list marker, if it has one."""
+    """Each is one paragraph, plain list or quotation. A line comes with its marker, if it has one."""
     found: list[list[tuple[str, str]]] = []
-    for line in filter(str.strip, visible(text or "").splitlines()):
-        item = _LIST_ITEM.fullmatch(line)
-        if item and found and found[-1][0][0]:
-            found[-1].append((item[1], item[2]))
+    for line in visible(text or "").splitlines():
+        if line.strip() in ("", ">"):
+            continue
+        marked = _MARKED.fullmatch(line)
+        marker, words = (marked[1], marked[2]) if marked else ("", line)
+        if marker and found and _kind(found[-1][0][0]) == _kind(marker):
+            found[-1].append((marker, words))
         else:
-            found.append([(item[1], item[2]) if item else ("", line)])
+            found.append([(marker, words)])
     return found
 
 
+def _kind(marker: str) -> str:
+    return "number" if marker[:1].isdigit() else marker
+
+
+def spans(line: str) -> list[str]:
+    """Plain and bold words in turn, starting with plain."""
+    return _BOLD.split(line)
+
+
+def _emphasised(line: str) -> str:
+    """Bold is the only markup let through, and what is inside it is escaped like the rest."""
+    shown = ""
+    for place, span in enumerate(spans(line.strip())):
+        if place % 2:
+            shown += bold(span)
+        elif span:
+            before, after = (" " if end.isspace() else "" for end in (span[0], span[-1]))
+            shown += f"{before}{inline(span)}{after}" if span.strip() else " "
+    return shown
+
+
 def prose(text: str | None) -> str:
-    """Keeps paragraphs and plain lists."""
-    return "\n\n".join(
-        "\n".join(f"{marker} {inline(line)}".lstrip() for marker, line in stretch)
-        for stretch in stretches(text)
-    )
+    """Keeps paragraphs, plain lists, quotations and bold."""
+    shown = []
+    for stretch in stretches(text):
+        lines = [f"{marker} {_emphasised(line)}".lstrip() for marker, line in stretch]
+        shown.append(("\n>\n" if stretch[0][0] == ">" else "\n").join(lines))
+    return "\n\n".join(shown)
 
 
 def labelled(label: str, text: str | None) -> str:
@@ -74,11 +99,6 @@ def bullets(items: Iterable[str]) -> str:
 
 def listed(texts: Iterable[str]) -> str:
     return bullets(map(inline, texts))
-
-
-def numbered(items: Iterable[str]) -> str:
-    """Of Markdown."""
-    return "\n".join(f"{n}. " + indent(item, " " * len(f"{n}. ")).lstrip() for n, item in enumerate(items, 1))
 
 
 def fenced(text: str, syntax: str = "text") -> str:

@@ -12,7 +12,6 @@ from decision_council.reports.markdown import (
     inline,
     labelled,
     listed,
-    numbered,
     prose,
     quote,
     section,
@@ -52,44 +51,29 @@ def reply(result: Result, ruling: Verdict) -> str:
     return labelled(label, ruling.response) if label else ""
 
 
-def why(result: Result, ruling: Verdict) -> str:
+def letter(result: Result, ruling: Verdict) -> str:
+    """The chair's own piece. Its shape is the chair's, since fixed headings were judged worse."""
     return blocks(
         *(blocks(prose(block.text), grid(block.rows)) for block in words.why(ruling)),
+        prose(ruling.professional),
+        labelled(language(result).say("First step"), ruling.first_step),
         inline(working.likelihood(result, ruling)),
     )
 
 
-def missed(ruling: Verdict) -> str:
-    return blocks(*(f"{bold(words.stop(p.headline))} {inline(p.detail)}".strip() for p in ruling.missed))
-
-
-def _step(text: str) -> str:
-    lead, rest = words.lead(text)
-    return f"{bold(lead)} {prose(rest)}".strip()
-
-
-def _fixes(result: Result, ruling: Verdict) -> str:
+def records(result: Result, ruling: Verdict) -> str:
     say = language(result).say
     fixes = bullets(
         f"{inline(fix.why)}\n"
         + bullets([labelled(say("Before"), fix.before), labelled(say("After"), fix.after)])
         for fix in ruling.fixes
     )
-    return blocks(inline(say("The fixes:")), fixes) if fixes else ""
-
-
-def to_do(result: Result, ruling: Verdict) -> str:
-    steps = [_step(step) for step in (ruling.first_step, *ruling.next_steps) if step.strip()]
-    drafts = [blocks(bold(draft.headline), quote(prose(draft.detail))) for draft in ruling.drafts]
-    # A rewrite already holds the fixes, which then stand with the account.
-    return blocks(numbered(steps) if len(steps) > 1 else "".join(steps), *drafts or [_fixes(result, ruling)])
-
-
-def would_change(result: Result, ruling: Verdict) -> str:
     return blocks(
-        prose(ruling.would_change),
+        blocks(inline(say("The fixes:")), fixes) if fixes else "",
+        inline(words.door(result, ruling) or ""),
+        labelled(say("If this goes wrong"), ruling.pre_mortem),
         bullets(labelled(words.due(result, wire), words.tripwire(result, wire)) for wire in ruling.tripwires),
-        prose(ruling.professional),
+        labelled(say("Not confirmed by a source"), words.unconfirmed(result, key=False)),
     )
 
 
@@ -105,15 +89,11 @@ def outside_claims(result: Result) -> str:
 
 
 def _ruling(result: Result, ruling: Verdict) -> str:
-    say = language(result).say
     return blocks(
         bold(ruling.bottom_line),
         confidence(result, ruling),
         reply(result, ruling),
-        section(say("Why"), why(result, ruling)),
-        section(say("What you might have missed"), missed(ruling)),
-        section(say("What to do"), to_do(result, ruling)),
-        section(say("What would change this verdict"), would_change(result, ruling)),
+        letter(result, ruling),
         outside_claims(result),
     )
 
@@ -172,9 +152,6 @@ def debate(result: Result, ruling: Verdict) -> list[str]:
     ]
     return [
         " ".join(choice) if second else "",
-        inline(words.door(result, ruling) or ""),
-        labelled(say("If this goes wrong"), ruling.pre_mortem),
-        _fixes(result, ruling).replace("\n\n", "\n", 1) if ruling.drafts else "",
         *(labelled(say("Agreed"), account.view(result, view)) for view in ruling.agreements),
         *map(str.strip, clashes),
         labelled(say("Dissent"), ruling.dissent),
@@ -235,7 +212,6 @@ def _working(result: Result, ruling: Verdict) -> str:
         bullets(
             [
                 *map(inline, working.far_flips(result)),
-                labelled(say("Not confirmed by a source"), words.unconfirmed(result, key=False)),
                 labelled(say("Proposed by the chair, not computed"), working.proposed(ruling)),
                 *(labelled(say("Unconfirmed"), doubt) for doubt in account.doubts(result)),
                 *(
@@ -274,7 +250,9 @@ def advice(result: Result) -> str:
 
 
 def verdict(result: Result) -> str:
-    return f"{advice(result)}\n---\n\n{how(result)}\n"
+    kept = records(result, result.verdict) if result.verdict else ""
+    rest = blocks(section(language(result).say("For your records"), kept), how(result))
+    return f"{advice(result)}\n---\n\n{rest}\n"
 
 
 def recap(result: Result) -> str:

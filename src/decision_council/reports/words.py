@@ -1,6 +1,5 @@
 """What code says about a result, worded once for every format. All of it is plain text, to be escaped."""
 
-import re
 from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
@@ -14,8 +13,6 @@ from decision_council.protocol.verdict.stored import Block, Tripwire
 
 _TITLE_LENGTH = 160
 _language = lru_cache(maxsize=32)(Language)
-# Not the point of an abbreviation or of a German date, which follows one letter or a digit.
-_LEAD = re.compile(r"[^\n.。]{8,90}(?:(?<=[^\W\d]{2})\.(?: (?=[^\s\da-z])|$)|。)")
 
 
 class Notice(NamedTuple):
@@ -214,12 +211,6 @@ def door(result: Result, ruling: Verdict) -> str | None:
     say = language(result).say
     doors = {"one-way": say("One-way door: costly to undo."), "two-way": say("Two-way door: can be undone.")}
     return doors[ruling.door] if ruling.door else None
-
-
-def lead(step: str) -> tuple[str, str]:
-    """A step's short opening sentence, if it has one, and the rest."""
-    found = _LEAD.match(step.strip())
-    return (found[0].strip(), step.strip()[found.end() :]) if found else ("", step)
 
 
 def why(ruling: Verdict) -> list[Block]:

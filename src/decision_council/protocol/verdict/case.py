@@ -57,14 +57,10 @@ class Case:
             advice.response,
             advice.confidence_reason,
             advice.against_model,
-            *(text for point in (*advice.missed, *advice.drafts) for text in (point.headline, point.detail)),
             *(text for fix in advice.fixes for text in (fix.after, fix.why)),
             advice.first_step,
-            *advice.next_steps,
-            advice.would_change,
             advice.pre_mortem,
             *(text for wire in advice.tripwires for text in (wire.signal, wire.action)),
-            advice.professional,
         ]
         return [
             (advice.bottom_line, True),

@@ -36,7 +36,7 @@ def tables(model: Model | None, language: Language) -> dict[str, list[list[str]]
 
 
 def plain(block: Block) -> str:
-    return block.text or "\n".join(" | ".join(row) for row in block.rows)
+    return block.text.replace("**", "") or "\n".join(" | ".join(row) for row in block.rows)
 
 
 def fill(text: str, shown: dict[str, str]) -> str:

@@ -31,15 +31,10 @@ class Comparison(Frozen):
 
 
 class Block(Frozen):
-    """A stretch of prose, or a table with its header first."""
+    """A stretch of prose, which may hold `**bold**`, lists and `> ` quotations, or a table with its header first."""
 
     text: str = ""
     rows: list[list[str]] = []
-
-
-class Point(Frozen):
-    headline: str
-    detail: str
 
 
 class RuledFinding(Frozen):
@@ -109,18 +104,12 @@ class Verdict(Frozen):
     """After a follow-up: whether the chair says that what to do has changed."""
 
     recommendation: str
-    """`why` as plain text."""
+    """`why` as plain text: all of the advice between the bottom line and the first step."""
     why: list[Block] = []
     against_model: str | None = None
     """Why the choice is not the option that the decision model puts first."""
-    missed: list[Point] = []
     fixes: list[Fix] = []
     first_step: str
-    next_steps: list[str] = []
-    drafts: list[Point] = []
-    """Words for the asker to send or say, each under whom it is for."""
-    would_change: str | None = None
-    """The best case for the runner-up."""
     pre_mortem: str | None = None
     tripwires: list[Tripwire] = []
     professional: str | None = None
