@@ -57,7 +57,7 @@ def _framer(r: Record, *extra: Material) -> Issued:
 
 
 def frame(r: Record) -> Issued:
-    """Turns the question into a neutral brief. From here on only the chair sees the question."""
+    """Turns the question into a neutral brief. No advisor or reviewer sees the question."""
     return _framer(r) if r.spec.frame else issue()
 
 
