@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import signal
 from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
@@ -28,6 +29,8 @@ KEPT = (
 def pytest_configure():
     # The SDKs' types are very many lasting objects, which the default threshold walks again and again.
     gc.set_threshold(100_000)
+    # A shell starts a background job with Ctrl-C ignored, and some tests send one.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_sessionfinish():

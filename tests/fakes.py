@@ -90,8 +90,9 @@ def ordinary(role, prompt, schema):
         reply["severity"] = "minor"
     elif role == "mirror":
         reply["question"] = f"{QUESTION} I would hate to."
-    elif role == "mend":  # a chair that mends nothing
+    elif role in ("edit", "mend"):  # a chair that changes nothing
         draft = json.loads(re.search(r'name="Draft verdict">\n(.*)', prompt)[1])
+        reply |= dict.fromkeys(reply.keys() & {"dissent", "pre_mortem"}, "")
         reply |= {key: value for key, value in draft.items() if key in reply}
     elif "bottom_line" in reply:
         reply |= {

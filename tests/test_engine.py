@@ -178,7 +178,7 @@ def test_resuming_after_an_outage_makes_the_lost_round_too():
     council.router = FakeRouter()
     council.engine.resume(council.run)
     assert council.drive().status == "complete"
-    assert [request.role for request in council.router.requests] == ["review"] * 5 + ["chair"]
+    assert [request.role for request in council.router.requests] == ["review"] * 5 + ["chair", "edit"]
 
 
 def test_a_verdict_with_an_outcome_is_not_replaced():

@@ -58,10 +58,10 @@ def test_a_steady_council_holds_and_pays_only_for_what_changes():
     )
     assert found.summary == "The verdict held in 8 of 8 reruns."
     assert (found.plain.choice, found.plain.held) == (RAISE, True)
-    # Unchanged and reversed, 12 each; mirrored, 14; five drops, 5 each; the plain answer, 2.
-    assert plan.estimate.calls == 65
+    # Unchanged and reversed, 13 each; mirrored, 15; five drops, 6 each; the plain answer, 2.
+    assert plan.estimate.calls == 73
     roles = [request.role for request in council.router.requests]
-    assert (len(roles) - roles.count("moderate"), roles.count("answer"), roles.count("frame")) == (65, 15, 1)
+    assert (len(roles) - roles.count("moderate"), roles.count("answer"), roles.count("frame")) == (73, 15, 1)
     assert plan.estimate.calls < len(roles) <= plan.estimate.most_calls
     assert council.result.stress == found
     assert [card.run for card in council.engine.history()] == [council.run]
@@ -319,5 +319,6 @@ def test_a_flip_stands_beside_the_confidence(command):
     council = Council(first_option, depth="quick")
     command(FakeRouter(first_option))
     assert (
-        "A stress test flipped this choice in 1 of" in reports.verdict(council.result).partition("The gain outweighs")[0]
+        "A stress test flipped this choice in 1 of"
+        in reports.verdict(council.result).partition("The gain outweighs")[0]
     )

@@ -11,7 +11,7 @@ from statistics import median
 from benchmarks.speed import server
 from benchmarks.speed.sides import FLAGS, QUESTION, prepared
 
-CALLS, PEER_CALLS, COUNCILS, REPEATS = 12, 11, 100, 5
+CALLS, PEER_CALLS, COUNCILS, REPEATS = 13, 11, 100, 5
 
 
 def show(name, values, unit="s"):

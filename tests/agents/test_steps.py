@@ -16,7 +16,7 @@ QUICK = ("--depth", "quick", "--no-frame", "--workbench", "off", "--option", "Ra
 def test_an_agent_takes_a_council_to_its_verdict(workspace):
     end = play(start("--save", "verdict"))
     result = data("show", end["run"])
-    assert (end["status"], result["usage"]["calls"], result["usage"]["cost"]) == ("complete", 13, None)
+    assert (end["status"], result["usage"]["calls"], result["usage"]["cost"]) == ("complete", 14, None)
     assert "Raise the price for new customers." in end["report"]
     assert {(a["capture"], a["isolation"], a["model"]) for a in result["answers"]} == {
         ("copied", "unverified", None)

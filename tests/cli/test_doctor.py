@@ -21,7 +21,7 @@ def test_green_has_tried_every_model_in_every_role_that_a_run_uses(serve):
     assert (council("doctor", *MODELS).code, council("list", "--json").json) == (0, [])
     tried, schema = (
         {(seen.model, fakes.role_of(seen.prompt)) for seen in server.requests},
-        server.requests[-1].schema,
+        calls(server, "chair")[0].schema,
     )
     server.requests.clear()
     assert ask(*MODELS).code == 0

@@ -50,7 +50,7 @@ def test_a_run_has_one_driver_and_survives_its_death(chairing):
     assert (shown["status"], shown["verdict"], len(shown["reviews"])) == ("incomplete", None, 5)
     assert len(server.requests) == 13
     ran = council("resume", "last", "--json")
-    assert (ran.code, ran.json["status"], len(server.requests)) == (0, "complete", 14)
+    assert (ran.code, ran.json["status"], len(server.requests)) == (0, "complete", 15)
 
 
 @posix
@@ -60,7 +60,7 @@ def test_ctrl_c_says_how_to_carry_on(chairing):
     ran = ended(process)
     assert (ran.code, ran.out, "Traceback" in ran.err) == (130, "", False)
     assert f"council resume {record().run}" in ran.err
-    assert (council("resume", "last").code, len(server.requests)) == (0, 14)
+    assert (council("resume", "last").code, len(server.requests)) == (0, 15)
 
 
 @posix
@@ -72,7 +72,7 @@ def test_a_full_disk_is_named_and_the_run_resumes(serve):
     assert all(words in ran.err for words in ("journal", "disk", "council resume"))
     kept, sent = len(record().attempts), len(server.requests)
     assert 0 < kept < 13
-    assert (council("resume", "last").code, len(server.requests) - sent) == (0, 13 - kept)
+    assert (council("resume", "last").code, len(server.requests) - sent) == (0, 14 - kept)
 
 
 def test_help_and_history_import_no_provider(serve):

@@ -67,7 +67,7 @@ def test_a_long_first_sample_does_not_shortchange_the_majority():
             return Response(reply.text, Usage(input_tokens=100, output_tokens=120)) if first else reply
 
     _, arms, _ = run(None, router=Uneven(choosing(always_right)), depth="standard", moderator="off")
-    assert arms["majority"].tokens == arms["council"].tokens == 13 * 110
+    assert arms["majority"].tokens == arms["council"].tokens == 14 * 110
 
 
 def test_a_tie_is_no_answer():

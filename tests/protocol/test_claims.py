@@ -54,7 +54,7 @@ def test_a_verdict_that_takes_the_correction_is_not_capped():
 
 def test_with_no_search_tool_claims_are_unverified_and_the_run_goes_on():
     result = checked("confirmed", "quoted", models=["fake"], fact_check="on", research="on")
-    assert (result.status, result.usage.calls, result.claims[0].standing) == ("complete", 13, "unverified")
+    assert (result.status, result.usage.calls, result.claims[0].standing) == ("complete", 14, "unverified")
     assert all("no search tool" in result.passes[name].why for name in ("research", "fact_check"))
 
 

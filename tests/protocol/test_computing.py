@@ -44,7 +44,7 @@ def rounds(ran):
 def test_code_fills_the_figures_and_the_table_and_gives_the_odds():
     ran = council()
     result = ran.result
-    assert rounds(ran) == ["frame", "work", "answer", "review", "model", "chair"]
+    assert rounds(ran) == ["frame", "work", "answer", "review", "model", "chair", "edit"]
     assert [block.text or block.rows for block in result.verdict.why] == [
         "You would make $49,980 a month.",
         [["Price", "Revenue"], ["Higher", "$49,980"], ["Same", "$34,800"]],
@@ -161,7 +161,7 @@ def test_a_printed_figure_counts_only_behind_a_finding_that_stands(ruling, ready
 def test_a_model_that_does_not_run_is_repaired_before_the_chair_writes():
     ran = council(model=[BROKEN, MODEL])
     assert "ZeroDivisionError" in ran.router.prompts("model")[1]
-    assert (rounds(ran)[-2:], ran.result.audit.ready_to_act) == (["repair_model", "chair"], True)
+    assert (rounds(ran)[-3:], ran.result.audit.ready_to_act) == (["repair_model", "chair", "edit"], True)
 
 
 def test_a_failed_check_goes_back_once_and_an_amended_model_is_run():
@@ -178,6 +178,25 @@ def test_what_is_not_mended_stands_as_a_failure(mend, status):
     ran = council(chair={"recommendation": "You would make $52,980."}, mend=mend)
     result = ran.result
     assert (result.status, result.audit.ready_to_act, len(ran.router.prompts("mend"))) == (status, False, 1)
+
+
+def test_the_last_reader_sees_the_figures_printed_and_writes_the_verdict():
+    ran = council(edit={"recommendation": "Keeping the price makes {kept}."})
+    assert (
+        "You would make $49,980 a month.\n\nPrice | Revenue\nHigher | $49,980"
+        in ran.router.prompts("edit")[0]
+    )
+    assert ran.result.verdict.recommendation == "Keeping the price makes $34,800 a month."
+
+
+def test_a_figure_that_the_last_reader_invents_is_sent_back():
+    ran = council(edit={"recommendation": "You would make $61,500."})
+    assert (rounds(ran)[-2:], ran.result.audit.ready_to_act) == (["edit", "mend"], False)
+
+
+def test_without_a_last_reading_the_draft_stands():
+    result = council(edit=ModelError("context", "No.")).result
+    assert (result.status, result.verdict.why[0].text) == ("partial", "You would make $49,980 a month.")
 
 
 def test_the_red_team_reads_filled_figures_and_the_chair_its_own_citations():

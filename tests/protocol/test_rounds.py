@@ -16,7 +16,7 @@ def seats(result):
     return [answer.seat for answer in result.answers]
 
 
-@pytest.mark.parametrize(("depth", "calls", "size"), [("quick", 6, 3), (None, 13, 5), ("deep", 26, 7)])
+@pytest.mark.parametrize(("depth", "calls", "size"), [("quick", 6, 3), (None, 14, 5), ("deep", 26, 7)])
 def test_each_depth_makes_its_calls(depth, calls, size):
     result = Council(depth=depth).result
     assert (result.status, result.usage.calls, len(result.answers), result.gaps) == (
@@ -93,7 +93,7 @@ def test_a_trivial_question_runs_quick_unless_a_depth_was_given():
     result = Council(says(frame={"trivial": True})).result
     assert (seats(result), result.usage.calls) == (list(QUICK), 6)
     assert any("quick council" in note for note in result.notes)
-    assert Council(says(frame={"trivial": True}), depth="standard").result.usage.calls == 13
+    assert Council(says(frame={"trivial": True}), depth="standard").result.usage.calls == 14
 
 
 def test_the_framer_picks_the_specialists():
@@ -143,7 +143,7 @@ def test_a_restored_figure_leaves_no_gap():
     council = Council(
         lambda role, prompt, _: {"facts": []} if role == "frame" and "left out" not in prompt else None
     )
-    assert (council.result.gaps, council.result.usage.calls) == ([], 14)
+    assert (council.result.gaps, council.result.usage.calls) == ([], 15)
 
 
 @pytest.mark.parametrize(("answer", "framings"), [("Europe, which I adore", 2), ("", 1)])
@@ -194,7 +194,7 @@ def test_named_options_override_the_framers():
 
 def test_without_framing_the_question_is_the_brief():
     result = Council(frame=False, workbench="off").result
-    assert (result.usage.calls, result.brief.decision) == (12, QUESTION)
+    assert (result.usage.calls, result.brief.decision) == (13, QUESTION)
     assert any("no framing" in note for note in result.notes)
 
 

@@ -101,6 +101,13 @@ def test_each_role_gets_its_due_and_no_more(deep, reviewers):
         assert not any(marker in instructions(request.prompt) for marker in MARKERS)
 
 
+def test_the_last_reader_gets_the_draft_and_none_of_the_debate():
+    files = {"attachments": (Attachment(name="f.txt", text="FILE"),)}
+    (prompt,) = Council(planted, f"{QUESTION} LEANING", changes=files).router.prompts("edit")
+    seen = {marker for marker in MARKERS if marker in prompt}
+    assert seen == CASE | {"LEANING", "PROGRAM", "DRAFT", "CLAIM"}
+
+
 def test_only_the_chair_learns_who_wrote_what(deep):
     council = deep()
     names = [answer.name for answer in council.result.answers]

@@ -25,9 +25,9 @@ def test_every_packet_and_attempt_survives_a_repair_and_a_replacement():
         assert f"call {task.call.id}" in text
         assert all(part in kept for part in (task.shared, task.call.text) if part)
         assert all(part in kept for a in task.attempts for part in (a.text, a.addition) if part)
-    assert text.count("#### Attempt") == len(run.record.attempts) == 21
+    assert text.count("#### Attempt") == len(run.record.attempts) == 23
     assert kept.count(run.record.rounds["answer"].shared) == 1
-    assert text.count("(superseded)") == 7 + 2  # calls, and the rounds of review and chair
+    assert text.count("(superseded)") == 8 + 3  # calls, and the rounds of review, chair and edit
     assert "It misread the price." in text and "Attempt 1: refused" in text
     assert "Removed from Contrarian's answer: “As the Contrarian" in text
     for review in run.result.reviews:

@@ -150,7 +150,7 @@ def test_a_roomy_limit_takes_nothing_away():
 
 
 def test_room_and_then_reviews_go_before_the_verdict():
-    engine, run = run_under(fitting(fakes.spec(models=[DEAR])), vendor := Vendor())
+    engine, run = run_under(0.8 * fitting(fakes.spec(models=[DEAR])), vendor := Vendor())
     result = engine.result(run)
     assert (result.status, bool(result.verdict)) == ("partial", True)
     assert Counter(request.role for request in vendor.requests)["review"] < 5

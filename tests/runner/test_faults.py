@@ -77,7 +77,7 @@ def test_a_server_that_allows_one_request_at_a_time_is_obeyed(serve):
 
     serve(first=limiter)
     ran = ask(*PAIR, "--json")
-    assert (ran.code, ran.json["status"], len(allowed) - 1) == (0, "complete", 12)
+    assert (ran.code, ran.json["status"], len(allowed) - 1) == (0, "complete", 13)
     assert 0 < len(refused) < 11  # bursts that never slowed would be refused 20 times
 
 
@@ -127,7 +127,7 @@ def test_a_failing_seat_falls_over_to_another_model(serve):
 def test_a_dead_model_is_not_tried_in_later_rounds(serve):
     server = serve(first=lambda seen: seen.model == "a" and Reply("Retired", status=404))
     assert ask("--model", "a,b").code == 0
-    assert [seen.model for seen in server.requests] == ["a"] + ["b"] * 13
+    assert [seen.model for seen in server.requests] == ["a"] + ["b"] * 14
 
 
 def test_a_lost_seat_makes_the_run_partial_and_says_so_first(serve):
@@ -152,7 +152,7 @@ def test_a_server_that_ignores_streaming_is_paid_once(serve):
         return Reply(body={"choices": [{"message": message, "finish_reason": "stop"}]})
 
     server = serve(first=whole)
-    assert (ask().code, len(server.requests)) == (0, 13)
+    assert (ask().code, len(server.requests)) == (0, 14)
 
 
 def test_a_failing_chair_falls_over_to_the_panel(serve):
@@ -186,7 +186,7 @@ def test_too_few_seats_stop_the_run(serve, lost, flags):
 def test_a_refused_schema_goes_in_the_prompt_for_the_rest_of_the_run(serve):
     server = serve(first=lambda seen: seen.schema and Reply("json_schema is not supported", status=400))
     assert ask().code == 0
-    assert [bool(seen.schema) for seen in server.requests] == [True] + [False] * 13
+    assert [bool(seen.schema) for seen in server.requests] == [True] + [False] * 14
 
 
 def test_a_server_that_cannot_stream_still_completes(serve):
@@ -231,7 +231,7 @@ def test_an_unusable_client_is_a_blocker_not_a_traceback(serve, monkeypatch):
 def test_a_wrapped_reply_is_accepted_and_thinking_is_dropped(serve, wrapped):
     server = serve(first=lambda seen: wrapped % usual(seen).text)
     ran = ask(*PAIR, "--seat", "contrarian,executor")
-    assert (ran.code, len(server.requests)) == (0, 6)
+    assert (ran.code, len(server.requests)) == (0, 7)
     assert not any('["secret' in each.text or "secret<" in each.text for each in record().attempts)
 
 
@@ -257,7 +257,7 @@ def test_a_bad_ballot_gets_one_repair_and_is_then_a_gap(serve, bad):
 def test_a_repaired_ballot_counts(serve):
     serve(when("review", {"ranking": ["A", "A"]}))
     ran = ask(*PAIR, "--seat", "contrarian,executor", "--json")
-    assert (ran.code, len(ran.json["reviews"]), ran.json["usage"]["calls"]) == (0, 2, 7)
+    assert (ran.code, len(ran.json["reviews"]), ran.json["usage"]["calls"]) == (0, 2, 8)
 
 
 def test_self_identification_and_false_labels_do_not_reach_reviewers_as_such(serve):

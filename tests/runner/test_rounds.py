@@ -22,11 +22,11 @@ __all__ = ["site"]
         ("google:gemini-3.5-flash-lite", "google"),
     ],
 )
-def test_a_standard_council_makes_thirteen_calls_and_order_bias_ties(serve, model, wire):
+def test_a_standard_council_makes_fourteen_calls_and_order_bias_ties(serve, model, wire):
     server = serve()
     ran = ask("--model", model, "--json")
-    assert (ran.code, ran.json["status"], ran.json["usage"]["calls"]) == (0, "complete", 13)
-    assert [seen.wire for seen in server.requests] == [wire] * 13
+    assert (ran.code, ran.json["status"], ran.json["usage"]["calls"]) == (0, "complete", 14)
+    assert [seen.wire for seen in server.requests] == [wire] * 14
     assert [(score["mean_rank"], score["place"]) for score in ran.json["scoreboard"]] == [(3, 1)] * 5
     assert (ran.json["usage"]["cost"] is None) == (model == "m")
 

@@ -112,6 +112,7 @@ def test_streams_are_capped_and_their_places_come_free(monkeypatch):
         "straight": answers,
         "review": asyncio.Barrier(5),
         "chair": asyncio.Barrier(1),
+        "edit": asyncio.Barrier(1),
     }
 
     async def together(setup, request):
@@ -129,4 +130,5 @@ def test_streams_are_capped_and_their_places_come_free(monkeypatch):
         "straight": 1,
         "review": 2,
         "chair": 1,
+        "edit": 1,
     }

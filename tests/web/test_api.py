@@ -47,7 +47,7 @@ def test_an_upload_reaches_the_seats_and_an_estimate_sends_nothing(serve):
         "/api/attachments?name=../../notes.txt", content="Café churn".encode("utf-16")
     ).json()
     plan = client.post("/api/estimate", json={"question": QUESTION, "attachments": [document]}).json()
-    assert (plan["calls"], plan["texts"], client.router.requests) == (13, {"notes.txt": "Café churn"}, [])
+    assert (plan["calls"], plan["texts"], client.router.requests) == (14, {"notes.txt": "Café churn"}, [])
     finish(client, attachments=[document], models=["spare"])
     assert "Café churn" in client.router.prompts("answer")[0]
     assert {request.model for request in client.router.requests} == {"spare"}
@@ -59,7 +59,7 @@ def test_a_retry_pays_once_even_in_a_burst_at_the_limit(serve):
         (run,) = set(pool.map(lambda _: start(client, headers=KEY), range(4)))
     client.router.held.clear()
     settled(client, run)
-    assert start(client, headers=KEY) == run and len(client.router.requests) == 13
+    assert start(client, headers=KEY) == run and len(client.router.requests) == 14
     for change in ({"question": "Another?"}, {"depth": "deep"}, {"models": ["spare"]}, {"can_ask": True}):
         assert client.post("/api/runs", json={"question": QUESTION} | change, headers=KEY).status_code == 409
 

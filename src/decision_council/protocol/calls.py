@@ -45,7 +45,8 @@ def _unused_fields(record: Record, role: str) -> set[str]:
         "runner_up": brief.kind == "content",
         "rest_ranked": len(brief.options) < 4,
         "language": role != "frame" and (role != "chair" or bool(brief.language)),
-        "response": role == "chair" or (role == "mend" and not (spec.standing or record.returned("revise"))),
+        "response": role in ("chair", "edit")
+        or (role == "mend" and not (spec.standing or record.returned("revise"))),
         "advice_changed": not (spec.standing or spec.follows("dig")),
         "amended_model": role == "chair" or not (model or computing.is_on(record)),
         "against_model": not model,

@@ -116,6 +116,17 @@ def revise(record: Record) -> list[Expected]:
     return [Expected("revise", certain=panel.depth(record) == "deep")] if challenge(record) else []
 
 
+def edit(record: Record) -> list[Expected]:
+    """A revision is a second reading already."""
+    if "revise" in record.rounds:
+        revised = bool(record.tasks("revise"))
+    else:
+        revised = any(each.certain for each in revise(record))
+    if revised or panel.depth(record) == "quick" or is_small(record, "edit"):
+        return []
+    return [Expected("edit")]
+
+
 def mend(record: Record) -> list[Expected]:
     return [] if is_small(record, "mend") else [Expected("mend", certain=False)]
 

@@ -86,6 +86,8 @@ _ROWS = (
          read=12_000, written=900),
     Role("revise", "Chair's revision", "verdict", replies.Advice, _DOSSIER, _RULING,
          read=7000, read_per_seat=1800, written=4000, model="chair", strong=True, rules=True),
+    Role("edit", "Last reading", "verdict", replies.Advice, _DOSSIER, _RULING,
+         read=7000, written=4000, model="chair", strong=True, rules=True),
     Role("mend", "Chair's repair", "verdict", replies.Advice, ("objection", *_DOSSIER), _RULING,
          read=7000, read_per_seat=600, written=3000, model="chair", strong=True, rules=True),
     Role("triage", "Reading of the objection", "verdict", replies.Triage, ("objection", "brief", "replies"),

@@ -239,6 +239,14 @@ def revise(r: Record) -> Issued:
     return issue(call(r, "revise", [*_dossier(r), *_draft(r), *materials.challenges(r)]))
 
 
+def edit(r: Record) -> Issued:
+    """The draft is read as the asker will read it: with its figures filled in, and none of the debate."""
+    if not forecast.edit(r):
+        return issue()
+    known = [*materials.case(r), *materials.evidence(r), *_draft(r), *materials.asked(r)]
+    return issue(call(r, "edit", [*known, Material("The draft as it would be read", closing.printed(r))]))
+
+
 def mend(r: Record) -> Issued:
     """A failed check goes back to the chair once."""
     if is_small(r, "mend") or not (faults := closing.faults(r)):
@@ -351,6 +359,7 @@ RULING_AGAIN = (
     Round("reconsider", reconsider, once("reconsider"), needs=one),
 )
 LOOK_AGAIN = Round("look_again", look, forecast.look)
+EDIT = Round("edit", edit, forecast.edit)
 MEND = Round("mend", mend, forecast.mend)
 
 
@@ -359,9 +368,9 @@ def table(spec: Spec) -> tuple[Round, ...]:
     if spec.method != "council":
         return (*FRAMING, *WORK, Round("solo", solo, forecast.solo, needs=one))
     if spec.mirror:
-        return (Round("mirror", mirror, once("mirror"), needs=one), *COUNCIL, MEND)
+        return (Round("mirror", mirror, once("mirror"), needs=one), *COUNCIL, EDIT, MEND)
     if spec.follows("disagree"):
         return (*COUNCIL, LOOK_AGAIN, *OBJECTION, *RULING_AGAIN, MEND)
     if spec.follows("update"):
         return (*COUNCIL, LOOK_AGAIN, *RULING_AGAIN, MEND)
-    return (*COUNCIL, MEND)
+    return (*COUNCIL, EDIT, MEND)

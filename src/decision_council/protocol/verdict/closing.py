@@ -29,6 +29,13 @@ def filled_advice(record: Record) -> Advice:
     return filling.filled(advice(record), computing.model(record), briefing.language(record))
 
 
+def printed(record: Record) -> str:
+    """The newest advice, as its reader would meet it."""
+    filled = filled_advice(record)
+    blocks = filling.blocks(filled.recommendation, computing.model(record), briefing.language(record))
+    return "\n\n".join([filled.bottom_line, *map(filling.plain, blocks), filled.first_step or ""]).strip()
+
+
 def _account(record: Record) -> Account:
     return record.latest("chair", Account) or Account()
 
