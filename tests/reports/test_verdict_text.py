@@ -30,12 +30,12 @@ def test_a_real_runs_advice_comes_first_and_its_account_after_the_rule():
         "Confidence: medium** (lowered from high: 5 of 7 advisors",
         "from $34,800 to $49,980",
         "**First step:**",
-        "ranges assumed (Share who leave: 5% to 45%)",
-        "comes out ahead in about 9 of 10 tries",
-        "above 40.8%",
     )
     assert in_order(
         account,
+        "ranges assumed (Share who leave: 5% to 45%)",
+        "comes out ahead in about 9 of 10 tries",
+        "above 40.8%",
         "Two-way door",
         "If this goes wrong",
         "**Not confirmed by a source:** The nearest rival",
@@ -71,7 +71,8 @@ def test_every_format_has_every_part_of_the_advice(kind):
         "Send the counter",
     ]
     parts += ["We propose", "Declining is right", "commercial lawyer", "Ask your importer"]
-    parts += ["Bags sold: 4,000 to 9,000", "about 7 of 10 tries", FLIP, "Chains often pay"]
+    assert in_order(text, "Ask your importer", "Bags sold: 4,000 to 9,000", "about 7 of 10 tries", FLIP)
+    parts += ["Chains often pay"]
     parts += ["sign in relief", "January 15, 2027", "How the council"]
     assert in_order(text, *parts, "already peaks", "24 * bags * margin", "No price flips")
 
@@ -120,9 +121,9 @@ def test_odds_are_round_and_the_chosen_option_always_has_them(share, said):
         {"option": option, "share": part, "low": 0, "median": 1, "high": 2}
         for option, part in ((COUNTER, share), (SIGN, 1 - share))
     ]
-    text = reports.advice(finished({"against_model": "Cash comes first."}, model={"chances": chances}))
+    text = reports.verdict(finished({"against_model": "Cash comes first."}, model={"chances": chances}))
     assert re.search(f"“{COUNTER}”[a-z ]* in (about )?{said}", text)
-    assert in_order(text, "not a forecast", "Cash comes first.")
+    assert in_order(text, "Cash comes first.", "\n---\n", "not a forecast")
 
 
 def test_odds_that_are_no_contest_stand_with_the_working():
@@ -132,7 +133,7 @@ def test_odds_that_are_no_contest_stand_with_the_working():
     ]
     advice, account = reports.verdict(finished(model={"chances": chances})).split("\n---\n")
     assert "tries" not in advice and FLIP not in advice
-    assert in_order(account, "in nearly every try", FLIP)
+    assert in_order(account, "## The working", "in nearly every try", FLIP)
 
 
 def test_the_chairs_bold_lists_and_quotations_are_kept_and_nothing_else():

@@ -57,7 +57,7 @@ def letter(result: Result, ruling: Verdict) -> str:
         *(blocks(prose(block.text), grid(block.rows)) for block in words.why(ruling)),
         prose(ruling.professional),
         labelled(language(result).say("First step"), ruling.first_step),
-        inline(working.likelihood(result, ruling)),
+        inline(ruling.against_model or ""),
     )
 
 
@@ -70,6 +70,7 @@ def records(result: Result, ruling: Verdict) -> str:
     )
     return blocks(
         blocks(inline(say("The fixes:")), fixes) if fixes else "",
+        inline(working.close_call(result)),
         inline(words.door(result, ruling) or ""),
         labelled(say("If this goes wrong"), ruling.pre_mortem),
         bullets(labelled(words.due(result, wire), words.tripwire(result, wire)) for wire in ruling.tripwires),

@@ -80,13 +80,17 @@ def is_close(result: Result) -> bool:
     )
 
 
-def likelihood(result: Result, ruling: Verdict) -> str:
-    """The odds, what flips them, and why the chair went against them if it did."""
+def close_call(result: Result) -> str:
+    """The odds and what flips them, unless the choice wins nearly every try."""
     if not is_close(result):
-        return ruling.against_model or ""
+        return ""
     found = result.audit.break_evens if result.audit else []
-    flips = [each.sentence for each in found if each.flips_at is not None]
-    return words.sentences(odds(result), *flips, ruling.against_model)
+    return words.sentences(odds(result), *(each.sentence for each in found if each.flips_at is not None))
+
+
+def likelihood(result: Result, ruling: Verdict) -> str:
+    """A close call, and why the chair went against the model if it did."""
+    return words.sentences(close_call(result), ruling.against_model)
 
 
 def far_flips(result: Result) -> list[str]:
