@@ -244,7 +244,7 @@ def edit(r: Record) -> Issued:
     if not forecast.edit(r):
         return issue()
     known = [*materials.case(r), *materials.evidence(r), *_draft(r), *materials.asked(r)]
-    return issue(call(r, "edit", [*known, Material("The draft as it would be read", closing.printed(r))]))
+    return issue(call(r, "edit", [*known, Material("The draft as it would be read", closing.as_read(r))]))
 
 
 def mend(r: Record) -> Issued:

@@ -29,7 +29,7 @@ def filled_advice(record: Record) -> Advice:
     return filling.filled(advice(record), computing.model(record), briefing.language(record))
 
 
-def printed(record: Record) -> str:
+def as_read(record: Record) -> str:
     """The newest advice, as its reader would meet it."""
     filled = filled_advice(record)
     blocks = filling.blocks(filled.recommendation, computing.model(record), briefing.language(record))
