@@ -7,8 +7,10 @@ from pathlib import Path
 from tempfile import mkdtemp
 from unittest.mock import patch
 
+import certifi
 import pytest
 from jsonschema import Draft202012Validator
+from mcp.server.mcpserver.tools import base as mcp_tools
 
 # All that a test may inherit. Keys, endpoints and proxies of the machine must never reach the product.
 KEPT = (
@@ -59,9 +61,38 @@ def schemas_checked_once():
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def schemas_made_once():
+    """And each new MCP server makes them anew, from the same methods."""
+    describe, known = mcp_tools.func_metadata, {}
+
+    def described(method, **options):
+        if method.__func__ not in known:
+            known[method.__func__] = describe(method, **options)
+        return known[method.__func__]
+
+    with patch.object(mcp_tools, "func_metadata", described):
+        yield
+
+
 @pytest.fixture(scope="session")
 def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("scratch")
+
+
+@pytest.fixture(scope="session")
+def one_certificate(scratch):
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----")
+    file = scratch / "certificate.pem"
+    file.write_text(first + end)
+    return file
+
+
+@pytest.fixture(autouse=True)
+def short_trust_list(request, monkeypatch, one_certificate):
+    """Clients load the whole list even for plain HTTP. Only the tests that download a model need it."""
+    if not any(map(request.node.get_closest_marker, ("real_model", "ollama"))):
+        monkeypatch.setenv("SSL_CERT_FILE", str(one_certificate))
 
 
 @pytest.fixture(autouse=True)

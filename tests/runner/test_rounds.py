@@ -48,9 +48,9 @@ def test_the_concurrency_limit_holds_across_models(serve, monkeypatch):
     def script(role, prompt, schema):
         inside.append(role)
         counts.append(len(inside))
-        if role != "chair":
+        if role == "review":  # there are four, so none is left waiting
             pair.wait()
-            time.sleep(0.03)  # room for a third call to show itself
+        time.sleep(0.03)  # room for a third call to show itself
         inside.pop()
 
     serve(script)

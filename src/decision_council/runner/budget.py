@@ -8,11 +8,11 @@
 """
 
 import json
-import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
+from string import ascii_letters
 from unicodedata import normalize
 
 from decision_council.models import prices
@@ -36,7 +36,7 @@ CACHE_WRITE = 1.25
 LIKELY_PICTURE_TOKENS, MOST_PICTURE_TOKENS = 1600, 6000
 PICTURE_MARGIN = 0.01
 """Dollars. Some cheap models count a picture as tens of thousands of tokens."""
-_NOT_PROSE = re.compile(r"[^A-Za-z ]+")
+_PROSE = f"{ascii_letters} ".encode()
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,9 @@ def price(model: str, input_tokens: int, output_tokens: int) -> float | None:
 
 def size(text: str) -> Size:
     """No vocabulary has a token shorter than a byte, though some first expand signs such as ½."""
-    prose = len(_NOT_PROSE.sub("", text))
-    most = max(len(form.encode(errors="replace")) for form in (text, normalize("NFKC", text)))
+    encoded = text.encode(errors="replace")
+    prose = len(encoded) - len(encoded.translate(None, delete=_PROSE))
+    most = max(len(encoded), len(normalize("NFKC", text).encode(errors="replace")))
     # Digits, signs and other scripts run at about a token each.
     return Size(likely=prose // CHARACTERS_PER_TOKEN + len(text) - prose, most=most)
 
