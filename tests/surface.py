@@ -92,7 +92,7 @@ def surface():
 
 def documented(lines, root=ROOT):
     """Those whose every name stands in the code of a user's page. Commands and flags all do, in the reference."""
-    pages = [root / "README.md", *(page for page in root.glob("docs/*.md") if page.name != "architecture.md")]
+    pages = [root / "README.md", *root.glob("docs/*.md")]
     text = "\n".join(page.read_text("utf-8") for page in pages if page.name != "cli.md")
     shown = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.S))))
     return {

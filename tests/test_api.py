@@ -13,7 +13,7 @@ from tests.cli.harness import PATIENCE, council, serve
 __all__ = ["serve"]
 QUICK = {"depth": "quick", "frame": False, "workbench": "off", "options": [fakes.RAISE, fakes.KEEP]}
 EXAMPLES = re.findall(
-    r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/library.md").read_text("utf-8"), re.S
+    r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/api.md").read_text("utf-8"), re.S
 )
 
 

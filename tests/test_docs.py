@@ -14,7 +14,9 @@ from tests.surface import ROOT, commands
 __all__ = ["serve"]
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     ROOT / "CONTRIBUTING.md",
+    ROOT / "benchmarks/README.md",
     ROOT / "examples/README.md",
     *sorted(ROOT.glob("docs/*.md")),
 ]
