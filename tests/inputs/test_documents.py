@@ -16,6 +16,7 @@ from pptx.util import Inches
 
 from decision_council.errors import TooLarge
 from decision_council.inputs.files import read_upload, reading
+from decision_council.inputs.files.documents import marks
 from tests.inputs.files import TOKEN, deck, docx, png, saved, zipped
 
 RED, BLUE, BLACK = (255, 0, 0), (0, 0, 255), (0, 0, 0)
@@ -83,7 +84,7 @@ def test_light_text_on_a_dark_band_shows():
 def test_a_pdf_marks_struck_and_raised_text_but_not_underlined():
     lines = at(50, 300, "may not sublet") + "75 304 m 93 304 l S 96 298 m 128 298 l S"
     file = page(lines + at(50, 280, "$250") + at(77, 285, "1", 8))
-    assert file.text == "[Page 1]\nmay ~~not~~ sublet\n$250<sup>1</sup>"
+    assert file.text == "[Page 1]\nmay [struck out: not] sublet\n$250<sup>1</sup>"
 
 
 def test_a_statement_keeps_its_columns_over_the_page():
@@ -165,7 +166,7 @@ def run(text, looks=""):
 @pytest.mark.parametrize(
     ("inside", "shown"),
     [
-        (run("not", "<w:dstrike/>"), "~~not~~"),
+        (run("not", "<w:dstrike/>"), "[struck out: not]"),
         (run("1", '<w:vertAlign w:val="superscript"/>'), "<sup>1</sup>"),
         (run("520", "<w:vanish/>"), ""),
         (run("520", '<w:vanish w:val="0"/>'), "520"),
@@ -286,7 +287,7 @@ def test_html_is_read_as_it_shows():
     <table><tr><th colspan="2">Plan<th>Out<th>In<tr><td rowspan="2">Pro<td>EU<td><td>7<tr><td>US<td>5<td></table>"""
     file = read_upload("a.html", source.encode())
     assert file.text == (
-        "## Plans\n\nPro is ~~$59~~ $49<sup>1</sup>\n\n4. Rent\n5. ☒ Pets\n\n"
+        "## Plans\n\nPro is [struck out: $59] $49<sup>1</sup>\n\n4. Rent\n5. ☒ Pets\n\n"
         "| Plan |  | Out | In |\n| Pro | EU |  | 7 |\n| Pro | US | 5 |  |"
     )
     assert file.note == "left out: hidden text"
@@ -301,7 +302,7 @@ def test_odt():
     <p><span t:style-name="W">\uf02d</span>4%</p></note-body></note></p></list-item>
     </list></body></document>"""
     file = read_upload("a.odt", zipped({"content.xml": content}))
-    assert file.text == "a) May ~~not~~ sublet\n\nb) Rent[^1]\n\n[^1]: −4%"
+    assert file.text == "a) May [struck out: not] sublet\n\nb) Rent[^1]\n\n[^1]: −4%"
 
 
 def test_mail_comes_with_its_attachments():
@@ -340,4 +341,9 @@ def test_mail_comes_with_its_attachments():
 def test_legacy_encodings_are_read_and_named(text, encoding):
     file = read_upload("a.txt", text.encode(encoding))
     assert file.text == text
-    assert "so read as" in file.note
+    assert "a guess" in file.note
+
+
+def test_marks_that_touch_are_joined():
+    text = "[struck out: n][struck out: ot] [1][struck out: so] 1<sup>s</sup><sup>t</sup>"
+    assert marks.rejoined(text) == "[struck out: not] [1][struck out: so] 1<sup>st</sup>"

@@ -169,3 +169,17 @@ def test_word_keeps_order_tables_tracked_changes_and_footers():
 def test_turkish_from_windows_keeps_its_letters():
     text = "Kira sözleşmesi üç yıl geçerlidir. Ödeme her ayın beşinci günü yapılır."
     assert read_upload("a.txt", text.encode("cp1254")).text == text
+
+
+POLISH = "Umowa najmu w Łodzi obowiązuje przez trzy lata, a czynsz płaci się co miesiąc."
+
+
+def test_central_european_is_read_where_it_is_at_home_or_declared(monkeypatch):
+    page = f'<meta charset="windows-1250"><p>{POLISH}</p>'
+    assert read_upload("a.html", page.encode("cp1250")).text == POLISH
+    monkeypatch.setattr("locale.getencoding", lambda: "cp1250")
+    assert read_upload("a.txt", POLISH.encode("cp1250")).text == POLISH
+
+
+def test_a_guess_shows_the_signs_that_it_gave():
+    assert 'Windows-1252, a guess that gives "£"' in read_upload("a.txt", "Pro,£29".encode("cp1252")).note

@@ -78,6 +78,7 @@ def test_merged_labels_cover_their_cells_and_amounts_count_once():
     assert names(read) == ["region", "new", "old", "rent"]
     assert "region | sales new | sales old | rent" in read.text
     assert rows(read) == [("East", 1, 2, 50), ("East", 3, 4, None), ("West", 9, 8, 70)]
+    assert "merged over several rows is repeated" in read.note
 
 
 def test_what_is_hidden_stays_home_and_what_is_seen_is_kept():
@@ -91,7 +92,7 @@ def test_what_is_hidden_stays_home_and_what_is_seen_is_kept():
 
     cells = [["item", "cost", "MARKER"], ["Rent", 20, 1], ["MARKER", 99, 2], ["Van", 7, 3], ["Desk", 4, 4]]
     read = book([*cells, ["Total", 130]], mark)
-    assert rows(read) == [("Rent", 20), ("Van", 7), ("~~Desk~~", 4)]
+    assert rows(read) == [("Rent", 20), ("Van", 7), ("[struck out: Desk]", 4)]
     assert "MARKER" not in read.text + read.note
     assert '[Comment on B2, in the row of "Rent"] Doubles in March' in read.text
     assert all(words in read.note for words in ("1 row (3) and 1 column (C)", 'hidden sheet "Pay"', "D2"))
@@ -243,3 +244,43 @@ def test_no_table_loads_no_database():
         subprocess.check_output([sys.executable, "-c", code + "; print('duckdb' in sys.modules)"])
         == b"False\n"
     )
+
+
+def test_an_archive_whose_two_listings_differ_by_a_date():
+    data = bytearray(xlsx(S=[["cost"], [5]]))
+    data[10:14] = struct.pack("<HH", 0x6000, 0x5021)  # the first part's own time and date
+    assert rows(read_upload("a.xlsx", bytes(data))) == [(5,)]
+
+
+def test_a_part_that_fails_its_checksum():
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, part in parts_of(xlsx(S=[["cost"], [12345]])).items():
+            archive.writestr(name, part)
+    with pytest.raises(InputError, match="fails its checksum"):
+        read_upload("a.xlsx", out.getvalue().replace(b"12345", b"54321"))
+
+
+def old_workbook(cells, declared):
+    """Its second style has white text."""
+
+    def start(sheet_at):
+        fonts = b"".join(record(0x31, "HHHH6xBB1s", 200, 0, ink, 400, 1, 0, b"A") for ink in (8, 9))
+        styles = record(0xE0, "20x") + record(0xE0, "H18x", 1)
+        strings = record(0xFC, "IIHB4s", declared, declared, 4, 0, b"cost")
+        sheets = record(0x85, "IBBBB1s", sheet_at, 0, 0, 1, 0, b"S")
+        return record(0x809, "HH12x", 0x600, 5) + fonts + styles + sheets + strings + record(10, "")
+
+    sheet = record(0x809, "HH12x", 0x600, 0x10) + record(0xFD, "HHHI", 0, 0, 0, 0)
+    sheet += b"".join(record(0x203, "HHHd", row, 0, *cell) for row, cell in enumerate(cells, 1))
+    return read_upload("a.xls", start(len(start(0))) + sheet + record(10, ""))
+
+
+def test_an_xls_that_declares_too_many_strings():
+    read = old_workbook([(0, 5)], declared=3)
+    assert (names(read), rows(read)) == (["cost"], [(5,)])
+
+
+def test_white_text_in_an_xls_stays_home():
+    read = old_workbook([(0, 5), (1, 4321), (0, 7)], declared=1)
+    assert rows(read) == [(5,), (7,)] and "not sent: A3" in read.note

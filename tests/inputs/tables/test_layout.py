@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tests.inputs.tables.support import as_csv, names, query, rows, table
+from tests.inputs.tables.support import as_csv, book, names, query, rows, table
 
 
 @pytest.mark.parametrize(
@@ -133,6 +133,9 @@ SALES = "Region,Units,Amount|East,3,100|West,4,250|North,9,370"
         f"Ann,2026,5000|{SALES}",
         f"{SALES}|Note:,provisional,see Ann",
         f"{SALES}|Note:,Ann's VAT rate,20",
+        f"{SALES}|Ann says that these exclude VAT",
+        f"{SALES}|Ask|,Ann about|,,the rest",
+        f"{SALES}|Figures from Ann, who checked them",
         f"{SALES}|Checked by,Ann|Approved by,Bo",
         f"{SALES}||Prepared by,Ann",
         f"{SALES}|Total,16,720|* Before tax|Source:,Ann",
@@ -149,9 +152,70 @@ def test_a_note_of_several_cells_is_kept_beside_the_table_that_it_touches(lines)
     [
         f"{SALES}|South,tbd,pending",
         f"{SALES}|Notes,2,30",
+        f"{SALES}|South,,",
+        "Name,Town|Ann,Leeds|Bo,York|Cy,Hull|Di Lee,",
+        "Day,Amount|Opening balance,9|2024-01-01,1|2024-01-02,5|2024-01-03,17",
         "Region,Units,Amount|South,tbd,pending|East,3,100|West,4,250|North,9,370",
         "Item,Cost|Rent:,100|Pay:,250|Fuel:,31|Van:,tbd",
     ],
 )
 def test_a_row_of_data_is_no_note(lines):
     assert len(rows(table(lines.replace("|", "\n")))) == 4
+
+
+def merging(*areas):
+    def merge(sheet):
+        for area in areas:
+            sheet.merge_cells(area)
+
+    return merge
+
+
+def test_prose_that_touches_a_table_is_neither_header_nor_data():
+    data = [["Ann", 3, 100, "yes"], ["Bo", 4, 250, "no"], ["Cy", 9, 370, "no"]]
+    above = [["As agreed", "we list them"], ["name", "units", "amount", "paid"]]
+    read = book([*above, *data, ["Ask"], [None, "if in", "doubt"]], merging("B1:C1"))
+    assert (names(read), rows(read)) == (above[1], [tuple(row) for row in data])
+    assert "As agreed | we list them" in read.text and read.text.endswith("Ask\nif in | doubt")
+    assert "row 2 is read as the header" in read.note and 'from row 6 ("Ask") on' in read.note
+
+
+@pytest.mark.parametrize(
+    ("top", "areas", "header"),
+    [
+        ([["who", "town", "job"], []], ["A1:A2", "B1:B2", "C1:C2"], ["who", "town", "job"]),
+        ([["who", "work"], [None, "town", "job"]], ["A1:A2", "B1:C1"], ["who", "town", "job"]),
+        ([[None, "work"], ["who", "town", "job"]], ["B1:C1"], ["who", "town", "job"]),
+        ([["who", "work"], [None, 1, 2]], ["A1:A2", "B1:C1"], ["who", "1", "2"]),
+        (
+            [["who", "work"], [None, "old", "new"], [None, "post", "post"]],
+            ["A1:A3", "B1:C1"],
+            ["who", "work old post", "work new post"],
+        ),
+        ([["Staff"], ["who", "town", "town"]], ["A1:C1"], ["who", "town", "town_2"]),
+        ([["who", None, "job"]], ["A1:B1"], ["who", "who_2", "job"]),
+    ],
+)
+def test_merges_say_which_rows_are_the_header(top, areas, header):
+    data = [("Ann", "Leeds", "cook"), ("Bo", "York", "clerk"), ("Cy", "Hull", "nurse")]
+    read = book([*top, *data], merging(*areas))
+    assert (names(read), rows(read)) == (header, data)
+
+
+def test_cells_merged_only_to_be_larger_count_once():
+    cells = [["item", None, "cost"], ["Rent", None, 5], [], ["Van", None, 7]]
+    read = book(cells, merging("A1:B1", "A2:B3", "C2:C3", "A4:B4"))
+    assert (names(read), rows(read), read.note) == (["item", "cost"], [("Rent", 5), ("Van", 7)], None)
+
+
+@pytest.mark.parametrize("years", [",2024,,,2025,,", ",,2024,,,2025,", "in EUR,,,2024,,,2025"])
+def test_a_groups_name_may_stand_over_any_of_its_columns(years):
+    read = table(f"{years}\n,net,tax,fee,net,tax,fee\na,1,2,30,4,5,6\nb,9,8,7,6,5,4")
+    assert names(read)[1:] == [f"{year} {name}" for year in (2024, 2025) for name in ("net", "tax", "fee")]
+
+
+def test_what_describes_a_time_series_is_not_in_it():
+    days = "".join(f"\n2024-01-0{day},{day},9" for day in range(1, 8))
+    read = table("day,north,south\nObservations,282,282\nSeries,N-A,S-B" + days)
+    assert query("SELECT count(*), max(north) FROM t", read) == [(7, 7)]
+    assert "Observations | 282 | 282" in read.text and "first date, in row 4" in read.note

@@ -29,6 +29,17 @@ def everything(read):
         ("x", "paid with 4111 1111 1111 1111."),
         ("x", "DE89 3704 0044 0532 0130 00"),
         ("Account No.", "31926819"),
+        ("PIN", "4821"),
+        ("card_pin", "482193"),
+        ("CVV", "737"),
+        ("x", "Her social security number is 123456789, she says"),
+        ("x", "call Ann on 4155550134"),
+        ("x", "his driver's license is D1234567"),
+        ("x", "tax ID 12-3456789 on file"),
+        ("x", "ssn 123 45 6789"),
+        ("x", "gate PIN 4821 from May"),
+        ("x", "paid to de89370400440532013000"),
+        ("x", "电话13812345678已核"),
         ("身份证号", "11010519491231002X"),
     ],
 )
@@ -51,12 +62,24 @@ def test_an_identifier_is_nowhere_in_what_is_kept(name, value):
         ("card", ["$12,000.50", "$1,300,000.00"]),
         ("order", ["4111111111111111", "4111111111111112", "4111111111111113"]),
         ("change", ["+1234567.25", "-3"]),
+        ("remark", ["phone orders reached 1200000", "card 2024-01-31 12:00", "enamel pin 1200"]),
+        ("pin", ["1", "2", "144"]),
         ("userid", ["1234567890", "1234567891"]),
         ("when", ["2024-01-31 10:00:00", "2024-02-01 01:02:03"]),
     ],
 )
 def test_figures_are_no_identifiers(name, values):
     assert "id_" not in table(as_csv([["item", name], *(["x", value] for value in values)])).text
+
+
+def test_a_row_that_is_named_like_an_identifier_keeps_its_figures():
+    read = table("line,value\nEnamel pin,1200\nMobile customers,12000000\nPhone,Year to 30 June 2023")
+    assert "id_" not in everything(read)
+
+
+@pytest.mark.parametrize("text", ["| who | PIN |\n|--|--|\n| Ann | 4821 |", "| Name | Ann |\n| PIN | 4821 |"])
+def test_a_pin_in_a_documents_table(text):
+    assert "| 4821" not in table(text, "a.md").text
 
 
 def test_titles_forms_and_comments_are_covered():
@@ -132,18 +155,9 @@ def test_a_table_gets_stand_ins_in_any_file_and_layout(name, text):
     assert "ann@corp.com" in plain or "123456789" in plain
 
 
-def test_a_cell_in_the_colour_of_its_fill_stays_home():
-    from openpyxl.styles import Font, PatternFill
-
-    def paint(sheet):
-        sheet["B2"].fill = sheet["B3"].fill = PatternFill("solid", fgColor="FF000000")
-        sheet["B3"].font = Font(color="FFFFFFFF")
-
-    read = book([["offer", "price"], ["Lowest", 4321], ["Opening", 5000], ["Rival's", 4800]], paint)
-    assert "4321" not in read.text and "5000" in read.text and "not sent: B2" in read.note
-
-
-@pytest.mark.parametrize("text", ["db:\n  pass: hunter2x", "Cookie: lang=en; sessionid=8f3kd93kdls02kd93kd0"])
+@pytest.mark.parametrize(
+    "text", ["The PIN is 4821.", "db:\n  pass: hunter2x", "Cookie: lang=en; sessionid=8f3kd93kdls02kd93kd0"]
+)
 def test_a_short_label_or_a_cookie_is_a_secret_too(text):
     with pytest.raises(InputError, match="secrets are never sent"):
         table(text, "a.txt")

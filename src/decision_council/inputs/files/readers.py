@@ -27,6 +27,9 @@ DOCUMENTS = {
 # A file's first bytes outrank its name.
 OPENINGS = {b"%PDF-": ".pdf", b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"{\\rtf": ".rtf"}
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a newer file that has a password
+MAY_IDENTIFY = re.compile(
+    r"@|\d(?:[ ()./-]{0,2}\d){5}|(?i:(?<![a-z])(pin|cv[cv]|(security|door|access|alarm).code))"
+)
 UNREAD = {
     ".doc .dot": "a Word file in the old format; save it as DOCX",
     ".ppt .pps .ppsx .potx .odp": "slides in a format that is not read; save them as PPTX",
@@ -88,7 +91,7 @@ def _read(reading: Reading, data: bytes, stand_ins: bool) -> Attachment:
 def with_stand_ins(file: Attachment) -> Attachment:
     """For tables that come as text: in a document, through a pipe, or as JSON that is no list of records."""
     suffix = PurePosixPath(file.name.lower()).suffix
-    if secrets.CODE.fullmatch(suffix) or not re.search(r"@|\d(?:[ ()./-]{0,2}\d){5}", file.text):
+    if secrets.CODE.fullmatch(suffix) or not MAY_IDENTIFY.search(file.text):
         return file
     from decision_council.inputs.tables.privacy import StandIns  # numpy is slow to import
 
@@ -116,11 +119,11 @@ def _text(suffix: str, data: bytes, reading: Reading, stand_ins: bool) -> str:
     reader = import_module(f"decision_council.inputs.files.documents.{kind}").read
     if kind == "mail":
         return str(reader(data, reading, partial(_enclosure, reading, stand_ins)))
-    return str(reader(_decoded(data, reading) if kind == "html" else data, reading))
+    return str(reader(_decoded(data, reading, markup=True) if kind == "html" else data, reading))
 
 
-def _decoded(data: bytes, reading: Reading) -> str:
-    text, notes = decode_with_notes(data)
+def _decoded(data: bytes, reading: Reading, markup: bool = False) -> str:
+    text, notes = decode_with_notes(data, markup)
     reading.remark(*notes)
     return text
 

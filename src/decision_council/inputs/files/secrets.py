@@ -102,6 +102,7 @@ SIGN_IN = [
         "a password",
         r"pass(?<![\w-]....)[\"']? ?[:=] ?[\"']?((?=\w{0,64}\d)[A-Za-z][\w!@#$%&*]{5,64})(?![\w(.])",
     ),
+    ("a PIN", r"PIN(?<![A-Za-z]...)(?: code| number)?(?: is|:| ?=) ?(\d{4})(?![\w-]|[.,]\d)"),
     ("a session cookie", r"Cookie: [^\n]{0,400}?(?i:sess|sid|auth|token)\w{0,20}=([\w.%+/-]{16,})"),
     ("an address with a password in it", r"://[^\s:/@]{0,64}:([^\s/@]{3,128})@(?!localhost|127\.0\.0\.1)\w"),
     (

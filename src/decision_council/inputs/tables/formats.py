@@ -8,6 +8,7 @@ from decision_council.inputs.tables.sheet import STORED
 
 # A quoted text, an escaped sign, a currency; then colours, conditions and padding, which show nothing.
 PIECE = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|((?i:general)|.)')
+BLANK = re.compile(r'(?i)[" ]*|\[(white|color ?2)\].*')
 DIGIT = "\0"  # stands for a digit's place, and XML cannot hold it
 NUMBER = re.compile(r"([^\0]*?)\.?\0(?:[\0,./ ]*\0)?\.?(?:[eE][-+]\0+)?(?![,\0])([^\0]*)")
 
@@ -30,7 +31,15 @@ def show(code: str, value: float) -> str | None:
 
 def is_plain(code: str) -> bool:
     """Whether the format adds nothing to the stored value."""
-    return show(code, 1.0) == stored(1.0)
+    return show(code, 1.0) == stored(1.0) and not hides(code, False)
+
+
+@lru_cache(maxsize=1000)
+def hides(code: str, is_text: bool) -> bool:
+    """Whether it shows nothing, or only white. Its first three sections are for numbers, the fourth for text."""
+    sections = code.split(";")
+    used = sections[3:] if is_text else sections[:3]
+    return bool(code and used) and all(BLANK.fullmatch(section) for section in used)
 
 
 @lru_cache(maxsize=1000)

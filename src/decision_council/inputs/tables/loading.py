@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -145,6 +146,8 @@ def _read(reader: Callable[[bytes], list[Sheet]], data: bytes, suffix: str) -> l
     except (InputError, MemoryError, records.Malformed):
         raise
     except Exception as error:  # on a damaged file, parsers raise nearly anything
+        if isinstance(error, BadZipFile) and "CRC" in str(error):
+            raise InputError("damaged: a part of it fails its checksum; get a fresh copy") from error
         cause = tidy(str(error)).partition("'/")[0][:100].strip() or type(error).__name__
         raise InputError(f"damaged, or not a {suffix[1:].upper()} file ({cause})") from error
 

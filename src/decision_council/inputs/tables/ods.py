@@ -1,21 +1,26 @@
 """OpenDocument spreadsheets."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
 from decision_council.errors import InputError
+from decision_council.inputs.files.documents.marks import STRUCK, marked
 from decision_council.inputs.tables import formats, workbook
 from decision_council.inputs.tables.amounts import forms
 from decision_council.inputs.tables.sheet import Sheet, check_size
-from decision_council.inputs.tables.workbook import Markup, Place
+from decision_council.inputs.tables.workbook import WHITE, Colour, Font, Markup, Place, from_hex
 
 OFFICE, TABLE, TEXT, STYLE, DRAW = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("office", "table", "text", "style", "drawing")
 )
 RESULT_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
+STYLES = ("}style", "}number-style", "}currency-style", "}percentage-style")
 HIDDEN = ("collapse", "filter")
 MOST_ROWS, MOST_COLUMNS = 2**21, 2**14
+
+Look = dict[str, str]  # a style's properties, with those of its parents
 
 
 def read(data: bytes) -> list[Sheet]:
@@ -24,8 +29,9 @@ def read(data: bytes) -> list[Sheet]:
         raise InputError("encrypted; save a copy with no password")
     styles = Styles()
     if "styles.xml" in opened.namelist():
-        for style in fromstring(opened.read("styles.xml")).iter(f"{STYLE}style"):
-            styles.add(style)
+        for style in fromstring(opened.read("styles.xml")).iter():
+            if style.tag.endswith(STYLES):
+                styles.add(style)
     sheets, page, size = [], Page(styles), 0
     with opened.open("content.xml") as file:
         for _, element in iterparse(file):
@@ -34,13 +40,13 @@ def read(data: bytes) -> list[Sheet]:
                 element.clear()
             elif element.tag == f"{TABLE}table-column":
                 page.add_column(element)
-            elif element.tag == f"{STYLE}style":
+            elif element.tag.endswith(STYLES):
                 styles.add(element)
             elif element.tag == f"{TABLE}shapes":
                 page.add_shapes(element)
             elif element.tag == f"{TABLE}table":
                 name = element.get(f"{TABLE}name", "")
-                if element.get(f"{TABLE}style-name") in styles.hidden:
+                if styles.of(element.get(f"{TABLE}style-name")).get("display") == "false":
                     sheets.append(workbook.hidden_sheet(name))
                 else:
                     sheets.append(workbook.seen(name, page.rows, page.markup))
@@ -52,26 +58,53 @@ def read(data: bytes) -> list[Sheet]:
 
 class Styles:
     def __init__(self) -> None:
-        self.struck: set[str] = set()
-        self.hidden: set[str] = set()
+        self.looks: dict[str, Look] = {}
 
     def add(self, style: Element) -> None:
-        name = style.get(f"{STYLE}name", "")
-        lines = [part.get(f"{STYLE}text-line-through-style", "none") for part in style]
-        if set(lines) - {"none"} or style.get(f"{STYLE}parent-style-name") in self.struck:
-            self.struck.add(name)
-        if any(part.get(f"{TABLE}display") == "false" for part in style):
-            self.hidden.add(name)
+        look = dict(self.of(style.get(f"{STYLE}parent-style-name")))
+        for part in style:
+            look |= {key.rpartition("}")[2]: value for key, value in part.items()}
+        # A number format may have a colour, which outranks the font's.
+        number = self.of(style.get(f"{STYLE}data-style-name"))
+        if "color" in number and "apply-style-name" not in number:
+            look |= {"color": number["color"], "use-window-font-color": "false"}
+        self.looks[style.get(f"{STYLE}name", "")] = look
+
+    def of(self, name: str | None) -> Look:
+        return self.looks.get(name or "", {})
+
+    def runs(self, element: Element, look: Look) -> list[tuple[str, Font]]:
+        """Of all its paragraphs, with a space between them."""
+        runs = []
+        for paragraph in element.iterfind(f"{TEXT}p"):
+            runs += [(" ", _font(look)), *self._pieces(paragraph, look)]
+        return [(text, font) for text, font in runs[1:] if text]
 
     def words(self, element: Element) -> str:
-        return " ".join("".join(self._pieces(paragraph)) for paragraph in element.iterfind(f"{TEXT}p"))
+        return marked((text, STRUCK if font.struck else None) for text, font in self.runs(element, {}))
 
-    def _pieces(self, element: Element) -> Iterator[str]:
-        yield element.text or ""
+    def _pieces(self, element: Element, look: Look) -> Iterator[tuple[str, Font]]:
+        yield element.text or "", _font(look)
         for child in element:
-            inner = "".join(self._pieces(child)) or " "  # an empty element is a space, tab or break
-            yield f"~~{inner}~~" if child.get(f"{TEXT}style-name") in self.struck else inner
-            yield child.tail or ""
+            if child.text or len(child):
+                yield from self._pieces(child, look | self.of(child.get(f"{TEXT}style-name")))
+            else:  # a space, tab or break
+                yield " ", _font(look)
+            yield child.tail or "", _font(look)
+
+
+def _font(look: Look) -> Font:
+    return Font(
+        colour=None if look.get("use-window-font-color") == "true" else from_hex(look.get("color", "")),
+        struck=look.get("text-line-through-style", "none") != "none",
+        raised=bool(re.match("super|[1-9]", look.get("text-position", ""))),
+    )
+
+
+def _paper(look: Look) -> Colour | None:
+    if "apply-style-name" in look:  # a condition may give it another
+        return None
+    return from_hex(look.get("background-color", "")) or WHITE
 
 
 class Page:
@@ -126,14 +159,21 @@ class Page:
         down, across = (int(cell.get(f"{TABLE}number-{way}-spanned", 1)) for way in ("rows", "columns"))
         if down * across > 1:
             markup.merged.append((row, column, row + down - 1, column + across - 1))
-        text = _value(cell, self.styles.words(cell))
+        default = self.column_styles[column] if column < len(self.column_styles) else ""
+        look = self.styles.of(cell.get(f"{TABLE}style-name", default))
+        runs = self.styles.runs(cell, look)
+        if len({font for _, font in runs}) > 1:
+            return markup.rich(runs, _paper(look), place)
+        text = _value(cell, "".join(text for text, _ in runs))
         if cell.get(RESULT_TYPE) == "error":
             markup.errors.append(place)
         elif cell.get(f"{TABLE}formula") and not text and not len(cell):
             markup.uncalculated.append(place)
-        default = self.column_styles[column] if column < len(self.column_styles) else ""
-        if text and cell.get(f"{TABLE}style-name", default) in self.styles.struck:
-            markup.struck += [(row, column + step) for step in range(count)]
+        for step in range(count if text else 0):
+            if runs:
+                markup.style(runs[0][1], _paper(look), (row, column + step))
+            elif cell.find(f"{TEXT}p") is not None:  # its format shows nothing
+                markup.invisible.append((row, column + step))
         return text
 
 

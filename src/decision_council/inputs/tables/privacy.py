@@ -9,7 +9,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress, groupby
 from pathlib import Path
 
@@ -36,21 +36,27 @@ PERSONAL = re.compile(
 )
 MEASURE = re.compile(
     r"\b(sales|revenue|costs?|spend|amount|total|balance|fees?|price|count|users|visits|limit|bill|budget"
-    r"|payments?|volume|value|date|expenses?|profit|income)\b"
+    r"|payments?|volume|value|date|expenses?|profit|income|customers|subscribers|orders|units|usage|traffic)\b"
 )
-EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[^\W\d]{2,24}")
+LETTER = r"A-Za-z\u00c0-\u1fff"  # not of Chinese or Japanese, whose sentences run on into an address
+EMAIL = re.compile(
+    rf"(?<![{LETTER}\d_.%+-])[{LETTER}\d_.%+'-]{{1,64}}@(?:[{LETTER}\d_-]{{1,63}}\.)+[{LETTER}]{{2,24}}"
+)
 # Numbers that show by their own form what they are, in any column and within a sentence.
 SELF_EVIDENT = re.compile(
-    r"(?<![\w.-])(?:(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)"
+    r"(?<![\w.-])(?:(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?|[a-z]{2}\d\d[a-z0-9]{11,30})"
     r"|(?P<card>\d{4}(?:[ -]?\d{4}){3}|\d{4}[ -]?\d{6}[ -]?\d{5})"
     r"|\d{3}-\d\d-\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[A-Z]{2}(?: ?\d\d){3} ?[A-D]"
     r"|(?P<phone>\+\d[\d ().-]{7,18}\d)|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}"
     r"|0\d{2,4}[ /]\d{3,4} ?\d{3,4}|0\d(?:[ .]\d\d){4})(?![\w-]|[.,]\d)"
 )
-INTRODUCED = re.compile(
-    r"(?i)\b((?:ssn|passport|phone|tel|mobile|cell|call|fax|acct|account|a/c|card|iban)\b"
-    r"(?:[ .:#]{1,3}(?:no|nr|number|is|on|at)\b){0,2}[ .:#]{1,3})([A-Z]{0,2}\d{7,19})(?![\w-]|[.,]\d)"
+# Any other number in a sentence is judged by the words before it, as a column is by its name.
+NUMBER_IN_TEXT = re.compile(
+    r"(?<![A-Za-z\d_])(?>[A-Z]{0,2}\(?\d(?:(?:\) |[ ()./-])?\d){2,24}[A-Z]?)(?![A-Za-z_]|[,:]\d)"
 )
+LINKS = re.compile(r"( (is|was|on|at|no|nr|number|code|me|him|her|us|them|ist|es|est)){1,4}$")
+CALLING = re.compile(r"\b(call|ring|text|dial|account|a c)$|\b(call|ring|reach|text) \w+ (on|at)$")
+PIN = re.compile(r"\b(pin|cvv|cvc|security code|(door|access|alarm) code)( ?(code|no|number|2))?$")
 # Across a wide table, a row named "Phone" may be a product's sales. These can be nothing else.
 SURELY_PERSONAL = re.compile(rf"\b(ssn|social security|passport|iban)\b|\b{NUMBER}$")
 # What parts the cells of a table that is written as text. In a sentence, a space follows a comma.
@@ -128,15 +134,18 @@ class StandIns:
             return match[0]
         return self._number(match[0])
 
+    def _named(self, match: re.Match[str]) -> str:
+        name = _name_of(match)
+        return self._number(match[0]) if name and _is_personal(name, [match[0]]) else match[0]
+
     def in_text(self, text: str) -> str:
         if EMAIL.fullmatch(text):
             return self._of("email", text.lower())
         if "@" in text:
             text = EMAIL.sub(lambda match: self._of("email", match[0].lower()), text)
-        if not MANY_DIGITS.search(text):
-            return text
-        text = INTRODUCED.sub(lambda match: match[1] + self._number(match[2]), text)
-        return SELF_EVIDENT.sub(self._evident, text)
+        if MANY_DIGITS.search(text):
+            text = SELF_EVIDENT.sub(self._evident, text)
+        return NUMBER_IN_TEXT.sub(self._named, text)
 
     def in_table(self, columns: list[Column]) -> list[str]:
         """The names of the columns in which any cell was replaced."""
@@ -170,7 +179,7 @@ class StandIns:
         personal = {
             at
             for at, name in enumerate(rows[0])
-            if _is_personal(name, [row[at] for row in rows[1:] if at < len(row)])
+            if _is_personal(name, [row[at] for row in rows[1:] if at < len(row)], heading=True)
         }
         replaced = []
         for line, row in zip(lines, rows, strict=True):
@@ -184,7 +193,7 @@ class StandIns:
 
     def _in_column(self, column: Column) -> bool:
         cells = column.cells
-        if _is_personal(column.name, cells):
+        if _is_personal(column.name, cells, heading=True):
             replaced = [self._whole(cell) for cell in cells]
         else:
             found = shapes(cells)
@@ -200,7 +209,7 @@ class StandIns:
         return replaced != cells
 
     def _whole(self, cell: str) -> str:
-        if "@" in cell or sum(map(str.isdigit, cell)) < 5:
+        if "@" in cell or sum(map(str.isdigit, cell)) < 2:
             return self.in_text(cell)
         return self._number(written(cell))
 
@@ -225,27 +234,52 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _may_identify(shape: str) -> bool:
-    return "@" in shape or bool(
-        MANY_DIGITS.search(shape) and (SELF_EVIDENT.search(shape) or INTRODUCED.search(shape))
-    )
+    if "@" in shape or (MANY_DIGITS.search(shape) and SELF_EVIDENT.search(shape)):
+        return True
+    return any(map(_name_of, NUMBER_IN_TEXT.finditer(shape)))
 
 
-def _is_personal(name: str, cells: Sequence[str]) -> bool:
+def _name_of(number: re.Match[str]) -> str:
+    return _last_name(number.string[max(0, number.start() - 40) : number.start()])
+
+
+@lru_cache(maxsize=10_000)
+def _last_name(text: str) -> str:
+    """The name of an identifier with which the text ends, as "her passport is" does, or nothing."""
+    words = _words(text)
+    bare = LINKS.sub("", words)
+    if CALLING.search(bare) or CALLING.search(words):
+        return "phone"
+    if pin := PIN.search(bare):
+        return "PIN" if "PIN" in text else pin[0]
+    return next((words[name.start() :] for name in PERSONAL.finditer(words) if name.end() >= len(bare)), "")
+
+
+def _is_personal(name: str, cells: Sequence[str], heading: bool = False) -> bool:
     """Both its name and its values must say so: "phone" may be a cost, and "account" a ledger's code."""
     words = _words(name[:80])
-    if not PERSONAL.search(words) or MEASURE.search(words):
+    if not (PERSONAL.search(words) or PIN.search(words)) or MEASURE.search(words):
         return False
     sample = [written(cell) for cell in cells[:: len(cells) // 200 + 1] if not is_missing(cell)]
+    if PIN.search(words):
+        codes = sum(bool(re.fullmatch(r"[A-Z]?\d[\d -]{1,18}\d[A-Z]?", cell)) for cell in sample)
+        # A row named "Enamel pin" is a product's.
+        return codes * 2 > len(sample) and (heading or "PIN" in name or not words.endswith("pin"))
     # Bare digits under a word such as "mobile" or "card" may as well be its sales.
     fewest = 9 if words in ("mobile", "card", "credit card", "debit card", "tin") else 6
     votes = Counter(
         sum(map(str.isdigit, cell))
         >= max(fewest, 7 if cell.isdigit() and not re.search(NUMBER, words) else 0)
-        and kind(cell) != "date"
+        and bool(MANY_DIGITS.search(cell))
+        and not _is_date(cell)
         and not re.fullmatch(r".*[$€£¥%].*|-?(\d+[.,](?!0$)\d\d?|\d{1,3}(,\d{3})+(\.\d+)?)", cell)
         for cell in sample
     )
     return votes[True] > 0 and votes[True] >= votes[False]
+
+
+def _is_date(cell: str) -> bool:
+    return kind(cell) == "date" and not re.fullmatch(r"[\d ]+", cell)
 
 
 def _are_cards(cells: Sequence[str]) -> bool:

@@ -35,6 +35,8 @@ class Sheet:
     name: str = ""
     hidden: set[int] = field(default_factory=set)
     """Rows that a reader does not see. They stay until totals are found, which may include them."""
+    merges: NDArray[np.int32] | None = None
+    """Like the grid, with one number for all the cells of a merge and 0 elsewhere."""
     captions: list[str] = field(default_factory=list)
     """Comments, text boxes and the like."""
     notes: list[str] = field(default_factory=list)
@@ -45,6 +47,9 @@ class Sheet:
 
     def row(self, row: int, columns: Indices) -> list[str]:
         return [self.cells[code] for code in self.grid[row, columns].tolist()]
+
+    def merged(self, row: int, columns: Indices) -> list[int]:
+        return [0] * len(columns) if self.merges is None else list(self.merges[row, columns].tolist())
 
     def column(self, rows: Indices, column: int) -> tuple[list[str], Indices]:
         """Its distinct cells, and each row's place among them."""

@@ -1,21 +1,48 @@
 """What a reader sees of a worksheet, from its values and its markup, in any workbook format."""
 
 import io
+import re
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, time
 
 import numpy as np
 
 from decision_council.errors import TooLarge
+from decision_council.inputs.files.documents.marks import STRUCK, mark, marked
 from decision_council.inputs.files.text import tidy
 from decision_council.inputs.tables import formats
 from decision_council.inputs.tables.columns import kind
-from decision_council.inputs.tables.sheet import STORED, Area, Sheet, counted, gather, listed, short, written
+from decision_council.inputs.tables.sheet import Area, Sheet, counted, gather, listed, short, written
 
 MAX_UNPACKED = 3_000_000_000  # the most cells allowed, at 60 bytes of XML each
 
 Place = tuple[int, int]  # row and column, counted from 0
+Colour = tuple[int, int, int]
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+FAINTEST = 24  # the least that red, green or blue must differ from the fill for text to show
+
+
+@dataclass(frozen=True)
+class Font:
+    colour: Colour | None = BLACK
+    """None if it is not known, or follows the fill."""
+    struck: bool = False
+    raised: bool = False
+
+
+def from_hex(code: str) -> Colour | None:
+    if not re.fullmatch(r"(#|\w\w)?[0-9a-fA-F]{6}", code):
+        return None
+    red, green, blue = bytes.fromhex(code[-6:])
+    return red, green, blue
+
+
+def blends(ink: Colour | None, paper: Colour | None) -> bool:
+    if ink is None or paper is None:
+        return False
+    return all(abs(one - other) < FAINTEST for one, other in zip(ink, paper, strict=True))
 
 
 @dataclass
@@ -30,19 +57,41 @@ class Markup:
     uncalculated: list[Place] = field(default_factory=list)
     invisible: list[Place] = field(default_factory=list)
     """Cells whose number format shows nothing."""
+    blended: list[Place] = field(default_factory=list)
+    """Cells in the colour of their fill."""
+    shortened: list[Place] = field(default_factory=list)
+    """Cells of which only some words have that colour."""
     unapplied: dict[str, int] = field(default_factory=dict)
     """Number formats that were not understood, each with its first row."""
     notes: list[str] = field(default_factory=list)
 
     def spell(self, value: object, code: str, place: Place) -> str:
         """A cell's value, with the unit that its number format shows."""
-        if code == ";;;" and value != "":
+        if value != "" and formats.hides(code, isinstance(value, str)):
             self.invisible.append(place)
         elif code and isinstance(value, float):
             if shown := formats.show(code, value):
                 return shown
             self.unapplied.setdefault(short(" ".join(tidy(code).split()), 60), place[0] + 1)
         return spell(value)
+
+    def style(self, font: Font, paper: Colour | None, place: Place) -> None:
+        """For a cell that is all in one font."""
+        if blends(font.colour, paper):
+            self.blended.append(place)
+        elif font.struck:
+            self.struck.append(place)
+
+    def rich(self, runs: Iterable[tuple[str, Font]], paper: Colour | None, place: Place) -> str:
+        """The text of a cell whose parts have fonts of their own."""
+        shown: list[tuple[str, str | None]] = []
+        for text, font in runs:
+            if not text.strip() or not blends(font.colour, paper):
+                raised = font.raised and shown and text.strip()
+                shown.append((f"^{text.lstrip()}" if raised else text, STRUCK if font.struck else None))
+            elif re.search(r"\w", text):  # a white dot is only an indent
+                self.shortened.append(place)
+        return marked(shown)
 
 
 def spell(value: object) -> str:
@@ -94,23 +143,24 @@ def seen(name: str, rows: list[list[str]], markup: Markup) -> Sheet:
     def is_shown(place: Place) -> bool:
         return place[0] not in markup.hidden_rows and place[1] not in markup.hidden_columns
 
-    for row, column in within(markup.errors + markup.uncalculated + markup.invisible):
+    unseen = [(row, column) for row, column in within(markup.invisible + markup.blended) if rows[row][column]]
+    for row, column in within(markup.errors + markup.uncalculated) + unseen:
         rows[row][column] = ""
     struck = [(row, column) for row, column in within(markup.struck) if rows[row][column].strip()]
     for row, column in struck:
-        rows[row][column] = f"~~{written(rows[row][column])}~~"
+        rows[row][column] = mark(written(rows[row][column]), STRUCK)
     sheet = gather(rows)
     sheet.name = " ".join(tidy(name).split())
-    _unmerge(sheet, markup.merged)
+    _unmerge(sheet, markup)
     _hide(sheet, markup)
     for places, what in (
-        (markup.invisible, "hidden by their format or colour, and not sent"),
+        (sorted({*unseen, *markup.shortened}), "hidden by their format or colour, and not sent"),
         (
             markup.uncalculated,
             "formulas with no saved result, read as empty (open and save the file to get them)",
         ),
         (markup.errors, "errors such as #DIV/0!, read as empty"),
-        (struck, "struck out, and marked ~~so~~"),
+        (struck, "struck out, and marked so"),
     ):
         if shown := [address(place) for place in places if is_shown(place)]:
             sheet.notes.append(f"{what}: {listed(shown)}")
@@ -127,28 +177,36 @@ def seen(name: str, rows: list[list[str]], markup: Markup) -> Sheet:
     return sheet
 
 
-def _unmerge(sheet: Sheet, areas: list[Area]) -> None:
-    """A merged label belongs to each row or column that it spans. A merged amount still counts once."""
+def _unmerge(sheet: Sheet, markup: Markup) -> None:
+    """A merged label belongs to each row that it spans. A merged amount still counts once."""
     grid = sheet.grid
-    if not areas or not grid.any():
+    if not markup.merged or not grid.any():
         return
-    leftmost = int(grid.any(axis=0).argmax())
-    for top, left, bottom, right in areas:
+    sheet.merges = merges = np.zeros_like(grid)
+    kept = []
+    for number, (top, left, bottom, right) in enumerate(markup.merged, 1):
         if top >= grid.shape[0] or left >= grid.shape[1]:
             continue
-        code = grid[top, left]
-        grid[top : bottom + 1, left : right + 1] = 0  # a merge may cover old values
+        area, code = np.s_[top : bottom + 1, left : right + 1], grid[top, left]
+        grid[area], merges[area] = 0, number  # a merge may cover old values
+        while left in markup.hidden_columns and left < min(right, grid.shape[1] - 1):
+            left += 1
         grid[top, left] = code
-        cell = sheet.cells[code]
-        year = len(cell) == 5 and cell.startswith((f"{STORED}19", f"{STORED}20")) and bottom == top
-        is_label = kind(cell) != "number" or left == leftmost or year
-        if is_label and np.count_nonzero(grid[top]) > 1:  # alone in its row, it is a title
-            grid[top : bottom + 1, left : (left if left == leftmost else right) + 1] = code
+        kept.append((top, left, bottom, code))
+
+    # A row with no cell of its own only makes the row above it taller.
+    own_rows = np.count_nonzero(grid, axis=1) > 0
+    leftmost = int(grid.any(axis=0).argmax())
+    for top, left, bottom, code in kept:
+        is_label = kind(sheet.cells[code]) != "number" or left == leftmost
+        if code and is_label and np.count_nonzero(grid[top]) > 1:  # alone in its row, it is a title
+            sheet.hidden.update((top + np.flatnonzero(~own_rows[top : bottom + 1])).tolist())
+            grid[top : bottom + 1, left][own_rows[top : bottom + 1]] = code
 
 
 def _hide(sheet: Sheet, markup: Markup) -> None:
     height, width = sheet.grid.shape
-    sheet.hidden = {row for row in markup.hidden_rows if row < height}
+    sheet.hidden |= {row for row in markup.hidden_rows if row < height}
     columns = sorted(column for column in markup.hidden_columns if column < width)
     named = []
     if rows := [row + 1 for row in sorted(sheet.hidden) if sheet.grid[row].any()]:
@@ -158,3 +216,5 @@ def _hide(sheet: Sheet, markup: Markup) -> None:
     if named:
         sheet.notes.append(f"hidden or filtered out, and not sent: {' and '.join(named)}")
     sheet.grid = np.delete(sheet.grid, columns, axis=1)
+    if sheet.merges is not None:
+        sheet.merges = np.delete(sheet.merges, columns, axis=1)

@@ -2,22 +2,20 @@
 
 import io
 import posixpath
-import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook
 
-from decision_council.inputs.tables import formats, workbook
-from decision_council.inputs.tables.sheet import Sheet, check_size, counted
+from decision_council.inputs.tables import workbook
+from decision_council.inputs.tables.sheet import Area, Sheet, check_size, counted, listed
 from decision_council.inputs.tables.workbook import Markup, Place
+from decision_council.inputs.tables.xlsx_styles import YES, Runs, Style, Styles
 
-# The built-in formats that show a unit. Those for money show the reader's own currency, which is unknown.
-BUILT_IN = {"9": "0%", "10": "0.00%"}
-YES = ("1", "true")
+MOST_RULES = 200  # past so many conditional formats, text in the colour of its own fill stays home
 
 
 @dataclass
@@ -27,6 +25,10 @@ class Cells:
     markup: Markup = field(default_factory=Markup)
     codes: dict[Place, str] = field(default_factory=dict)
     rich: dict[Place, str] = field(default_factory=dict)
+    painted: list[Area] = field(default_factory=list)
+    """Where a conditional format may give other colours."""
+    doubtful: list[str] = field(default_factory=list)
+    """Where such a format decides what shows."""
     zeros: list[Place] = field(default_factory=list)
     """Formulas whose saved result is 0."""
     calculated: bool = False
@@ -58,6 +60,13 @@ class Package:
     def linked(self, part: str, kind: str) -> list[str]:
         return [target for _, found, target in self.links(part) if found == kind]
 
+    def repacked(self) -> bytes:
+        out = io.BytesIO()
+        with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name in self._names.values():
+                archive.writestr(name, self.opened.read(name))
+        return out.getvalue()
+
     def beside(self, part: str, name: str) -> str | None:
         found = posixpath.join(posixpath.dirname(part), name)
         return found if found.lower() in self._names else None
@@ -67,7 +76,8 @@ def read(data: bytes) -> list[Sheet]:
     package = Package(workbook.archive(data))
     (main,) = package.linked("", "officeDocument") or ["xl/workbook.xml"]
     book = package.xml(main)
-    styles, rich = _styles(package, main), _rich_strings(package, main)
+    styles = _styles(package, main)
+    rich = _rich_strings(package, main, styles)
     targets = {key: (kind, target) for key, kind, target in package.links(main)}
     unread, scanned, size = [], {}, 0
     for entry in book.iterfind("{*}sheets/{*}sheet"):
@@ -80,13 +90,17 @@ def read(data: bytes) -> list[Sheet]:
         else:
             cells = scanned[name] = _scan(package, part, styles, rich)
             _annotations(package, part, cells.markup)
+            _repaint(package, part, cells)
             size += cells.height * cells.width
             check_size(2, size - cells.width)
 
     # A program that cannot calculate saves 0 for each formula, and asks Excel to work them out on opening.
     stale = any(settings.get("fullCalcOnLoad") in YES for settings in book.iterfind("{*}calcPr"))
     never = stale and not any(cells.calculated for cells in scanned.values())
-    values = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    try:
+        values = _values(data, scanned)
+    except CalamineError:  # it refuses an archive whose two lists of parts differ, even by a date
+        values = _values(package.repacked(), scanned)
     sheets = []
     for name, cells in scanned.items():
         if never:
@@ -94,7 +108,7 @@ def read(data: bytes) -> list[Sheet]:
         elif stale and cells.zeros:
             first = workbook.address(cells.zeros[0])
             cells.markup.notes.append(f"formulas saved as 0, such as {first}, may never have been calculated")
-        rows = _rows(values.get_sheet_by_name(name).to_python(skip_empty_area=False), cells)
+        rows = _rows(values.pop(name), cells)
         sheets.append(workbook.seen(name, rows, cells.markup))
     return sheets + unread
 
@@ -109,68 +123,22 @@ def _rows(values: Sequence[Sequence[object]], cells: Cells) -> list[list[str]]:
     return rows
 
 
-def _styles(package: Package, main: str) -> dict[str, tuple[str, bool]]:
-    """The number format and strike-out of each style that changes what a cell says."""
-    if not (part := package.beside(main, "styles.xml")):
-        return {}
-    root = package.xml(part)
-    own = {e.get("numFmtId", ""): e.get("formatCode", "") for e in root.iterfind("{*}numFmts/{*}numFmt")}
-    struck = {str(n) for n, font in enumerate(root.iterfind("{*}fonts/{*}font")) if _is_struck(font)}
-    inks = [_colour(font.find("{*}color")) for font in root.iterfind("{*}fonts/{*}font")]
-    fills = [
-        fill.find("{*}patternFill[@patternType='solid']/{*}fgColor")
-        for fill in root.iterfind("{*}fills/{*}fill")
-    ]
-    unseen = {
-        (str(font), str(fill))
-        for fill, paint in enumerate(fills)
-        if fill > 1 and paint is not None  # Excel ignores what the first two say
-        for font, ink in enumerate(inks)
-        if ink == _colour(paint)
-    }
-    styles = {}
-    for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
-        code = (BUILT_IN | own).get(style.get("numFmtId", ""), "")
-        code = "" if formats.is_plain(code) else code
-        if (style.get("fontId"), style.get("fillId")) in unseen:
-            code = ";;;"  # the format that shows nothing
-        if code or style.get("fontId") in struck:
-            styles[str(number)] = code, style.get("fontId") in struck
-    return styles
+def _styles(package: Package, main: str) -> Styles:
+    parts = package.beside(main, "styles.xml"), next(iter(package.linked(main, "theme")), None)
+    return Styles(*(package.xml(part) if part else Element("none") for part in parts))
 
 
-def _colour(colour: Element | None) -> tuple[str, float]:
-    """With its tint. Black and white each have several spellings."""
-    if colour is None:
-        return "000000", 0
-    known = {"theme=0": "FFFFFF", "theme=1": "000000", "indexed=8": "000000", "indexed=9": "FFFFFF"}
-    name = next((f"{key}={value}" for key, value in colour.items() if key != "tint"), "")
-    return colour.get("rgb", "")[-6:].upper() or known.get(name, name), float(colour.get("tint", 0))
-
-
-def _is_struck(font: Element) -> bool:
-    return any(strike.get("val", "1") in YES for strike in font.iterfind("{*}strike"))
-
-
-def _rich_strings(package: Package, main: str) -> dict[str, str]:
-    """The shared strings of which a part is struck out or raised."""
+def _rich_strings(package: Package, main: str, styles: Styles) -> dict[str, Runs]:
+    """The shared strings whose parts have fonts of their own."""
     part = package.beside(main, "sharedStrings.xml")
-    if not part or not re.search(rb"strike\b|superscript", package.opened.read(package.name(part))):
+    if not part or b"rPr" not in package.opened.read(package.name(part)):
         return {}
-    return {str(number): text for number, item in enumerate(package.xml(part)) if (text := _marked(item))}
+    return {str(number): runs for number, item in enumerate(package.xml(part)) if (runs := styles.runs(item))}
 
 
-def _marked(item: Element) -> str | None:
-    plain, marked = "", ""
-    for run in item.iterfind("{*}r"):
-        text, font = run.findtext("{*}t", ""), run.find("{*}rPr")
-        plain += text
-        if font is not None and _is_struck(font):
-            text = f"~~{text}~~"
-        elif run.find("{*}rPr/{*}vertAlign[@val='superscript']") is not None and marked:
-            text = f"^{text}"
-        marked += text
-    return marked if marked != plain else None
+def _values(data: bytes, names: Iterable[str]) -> dict[str, Sequence[Sequence[object]]]:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
 
 
 @lru_cache(maxsize=20_000)
@@ -183,7 +151,14 @@ def _place(address: str) -> Place:
     return int(address[len(letters) :]) - 1, _column(letters)
 
 
-def _scan(package: Package, part: str, styles: dict[str, tuple[str, bool]], rich: dict[str, str]) -> Cells:
+def _area(reference: str) -> Area:
+    first, _, last = reference.replace("$", "").partition(":")
+    if first.isalpha():  # whole columns
+        return 0, _column(first), 2**20, _column(last or first)
+    return (*_place(first), *_place(last or first))
+
+
+def _scan(package: Package, part: str, styles: Styles, rich: dict[str, Runs]) -> Cells:
     cells, row = Cells(), -1
     markup = cells.markup
     with package.opened.open(package.name(part)) as file:
@@ -195,20 +170,23 @@ def _scan(package: Package, part: str, styles: dict[str, tuple[str, bool]], rich
                     markup.hidden_rows.add(row)
                 _scan_row(element, row, cells, styles, rich)
                 element.clear()
-            elif not tag.endswith(("}col", "}mergeCell")):
+            elif not tag.endswith(("}col", "}mergeCell", "}conditionalFormatting")):
                 continue
+            elif areas := element.get("sqref", "").split():
+                changes = {rule.get("dxfId") for rule in element}
+                if changes & styles.hiding:
+                    cells.doubtful += areas
+                if changes & styles.painting or element.find("*/{*}colorScale") is not None:
+                    cells.painted += map(_area, areas)
             elif area := element.get("ref"):
-                corners = area.split(":")
-                markup.merged.append((*_place(corners[0]), *_place(corners[-1])))
+                markup.merged.append(_area(area))
             elif element.get("hidden") in YES or element.get("width") == "0":
                 first, last = int(element.get("min", 1)), int(element.get("max", 0))
                 markup.hidden_columns.update(range(first - 1, min(last, 2**14)))
     return cells
 
 
-def _scan_row(
-    element: Element, row: int, cells: Cells, styles: dict[str, tuple[str, bool]], rich: dict[str, str]
-) -> None:
+def _scan_row(element: Element, row: int, cells: Cells, styles: Styles, rich: dict[str, Runs]) -> None:
     column, last = -1, -1
     for cell in element:
         address = cell.get("r")
@@ -216,10 +194,18 @@ def _scan_row(
         if not len(cell):
             continue
         last, place, kind = max(last, column), (row, column), cell.get("t")
-        if style := styles.get(cell.get("s", "0")):
-            cells.codes[place] = style[0]
-            if style[1]:
-                cells.markup.struck.append(place)
+        runs = rich.get(cell[0].text or "") if kind == "s" else None
+        if kind == "inlineStr" and len(cell[0]) and cell[0][0].tag.endswith("}r"):
+            runs = styles.runs(cell[0])
+        if runs:
+            own = styles.all.get(cell.get("s", "0"), Style())
+            parts = [(text, font or own.font) for text, font in runs]
+            cells.codes[place] = own.code
+            if (shown := cells.markup.rich(parts, own.paper, place)) != "".join(text for text, _ in runs):
+                cells.rich[place] = shown
+        elif style := styles.notable.get(cell.get("s", "0")):
+            cells.codes[place] = style.code
+            cells.markup.style(style.font, style.paper, place)
         if kind == "e":
             cells.markup.errors.append(place)
         elif cell[0].tag.endswith("}f"):
@@ -230,15 +216,33 @@ def _scan_row(
                 cells.calculated = True
             elif kind != "str":  # whose result is the empty string
                 cells.markup.uncalculated.append(place)
-        elif kind == "s" and cell[0].text in rich:
-            cells.rich[place] = rich[cell[0].text or ""]
-        elif kind == "inlineStr" and len(cell[0]) > 1 and (text := _marked(cell[0])):
-            cells.rich[place] = text
     if last >= 0:
         # Calamine allocates the whole rectangle, so one stray cell in a far corner would exhaust memory.
         cells.height, cells.width = max(cells.height, row + 1), max(cells.width, last + 1)
         corner = workbook.address((cells.height - 1, cells.width - 1))
         check_size(cells.height, cells.width, f" (a sheet reaches {corner})")
+
+
+def _repaint(package: Package, part: str, cells: Cells) -> None:
+    """White text shows where a table's style or a conditional format puts a fill behind it."""
+
+    def within(places: list[Place], areas: list[Area]) -> list[Place]:
+        return [
+            (row, column)
+            for row, column in places
+            if any(top <= row <= bottom and left <= column <= right for top, left, bottom, right in areas)
+        ]
+
+    markup, styled = cells.markup, []
+    for table in map(package.xml, package.linked(part, "table")):
+        for style in table.iterfind("{*}tableStyleInfo[@name]"):
+            top, left, bottom, right = _area(table.get("ref", "A1"))
+            styled.append((top, left, bottom if "Dark" in style.get("name", "") else top, right))
+    conditional = within(markup.blended, cells.painted[:MOST_RULES])
+    shown = {*within(markup.blended, styled), *conditional}
+    markup.blended = [place for place in markup.blended if place not in shown]
+    if doubtful := cells.doubtful + [workbook.address(place) for place in conditional]:
+        markup.notes.append(f"conditional formats may hide cells, which are sent: {listed(doubtful)}")
 
 
 def _annotations(package: Package, part: str, markup: Markup) -> None:

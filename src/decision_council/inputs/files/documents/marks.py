@@ -1,5 +1,6 @@
 """How every reader writes struck and raised text, symbols, list numbers and tables."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -7,7 +8,7 @@ SYMBOL_FONTS = ("Symbol", "Webdings", "Wingdings", "Wingdings 2", "Wingdings 3")
 # Symbol fonts map to rare signs, which models know less well than these.
 BOXES = str.maketrans("🗹🗷🗵🞎🞏🗸🗶🗴", "☑☒☒☐☐✓✗✗")
 STRUCK, RAISED, LOWERED = "struck", "raised", "lowered"
-SIGNS = {STRUCK: ("~~", "~~"), RAISED: ("<sup>", "</sup>"), LOWERED: ("<sub>", "</sub>")}
+SIGNS = {STRUCK: ("[struck out: ", "]"), RAISED: ("<sup>", "</sup>"), LOWERED: ("<sub>", "</sub>")}
 
 
 def mark(text: str, style: str | None) -> str:
@@ -24,6 +25,17 @@ def marked(runs: Iterable[tuple[str, str | None]]) -> str:
     """Runs of text with their styles. Neighbours in one style share their marks."""
     groups = groupby(runs, key=lambda run: run[1])
     return "".join(mark("".join(text for text, _ in group), style) for style, group in groups)
+
+
+def rejoined(text: str) -> str:
+    """Word cuts a word into runs as it likes, and each comes with its own marks."""
+    for opening, closing in SIGNS.values():
+        first, last = re.escape(opening), re.escape(closing)
+        piece = f"{first}(?:(?!{first}|{last}).)*{last}"
+        parts = re.split(f"((?:{piece}){{2,}})", text)
+        parts[1::2] = [part.replace(closing + opening, "") for part in parts[1::2]]
+        text = "".join(parts)
+    return text
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:

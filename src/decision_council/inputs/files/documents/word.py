@@ -10,7 +10,7 @@ from lxml import etree, html
 
 from decision_council.inputs.files.documents import html as pages
 from decision_council.inputs.files.documents import office
-from decision_council.inputs.files.documents.marks import BOXES, symbols
+from decision_council.inputs.files.documents.marks import BOXES, rejoined, symbols
 from decision_council.inputs.files.documents.office import POINT, Element, attribute, find, tag
 from decision_council.inputs.files.documents.word_styles import Numbering, Styles, children, is_on
 from decision_council.inputs.files.reading import HIDDEN, UNSENT, Reading
@@ -66,8 +66,8 @@ class _Document:
             elif "altChunk" in message.message:
                 self.reading.leave_out("an embedded document")
         text = pages.read(_with_footnotes(converted.value.translate(BOXES)), self.reading)
-        text = SLOT.sub(lambda slot: self.slots[int(slot[1])], text).replace("~~~~", "")
-        return re.sub(r"\n{3,}", "\n\n", text.replace("</sup><sup>", "")).strip()
+        text = SLOT.sub(lambda slot: self.slots[int(slot[1])], text)
+        return re.sub(r"\n{3,}", "\n\n", rejoined(text)).strip()
 
     def _part(self, kind: str) -> Element | None:
         return office.parse(self.package.read(self.parts[kind])) if kind in self.parts else None
