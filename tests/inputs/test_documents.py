@@ -87,6 +87,10 @@ def test_a_pdf_marks_struck_and_raised_text_but_not_underlined():
     assert file.text == "[Page 1]\nmay [struck out: not] sublet\n$250<sup>1</sup>"
 
 
+def test_words_after_a_low_bullet_are_not_raised():
+    assert page(at(50, 296, "*") + at(58, 300, "Online only")).text == "[Page 1]\n* Online only"
+
+
 def test_a_statement_keeps_its_columns_over_the_page():
     def row(y, *cells):
         return "".join(at(20 + 90 * place, y, cell) for place, cell in enumerate(cells) if cell)

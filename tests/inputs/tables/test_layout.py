@@ -219,3 +219,17 @@ def test_what_describes_a_time_series_is_not_in_it():
     read = table("day,north,south\nObservations,282,282\nSeries,N-A,S-B" + days)
     assert query("SELECT count(*), max(north) FROM t", read) == [(7, 7)]
     assert "Observations | 282 | 282" in read.text and "first date, in row 4" in read.note
+
+
+def test_headings_among_the_rows_are_named():
+    read = table("year,staff,sales\nMining,,\nFY24,5,70\nRetail,,\nFY24,8,95")
+    assert read.note == "row 2, 4: only a name, which may head the rows below it"
+
+
+def test_a_list_under_a_title_says_which_row_became_its_header():
+    read = table("Codes,,\n,A,Farming\n,B,Mining\n,C,Building")
+    assert len(names(read)) == 2 and "row 2 is read as the header" in read.note
+
+
+def test_a_heading_under_the_header_is_not_part_of_it():
+    assert names(table(",shots,points\nHome team,,\n1,6,14\n2,4,10\n3,7,19"))[0] == "column 1"

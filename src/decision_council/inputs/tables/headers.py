@@ -194,7 +194,7 @@ def _groups_columns(above: list[str], header: list[str]) -> bool:
 def _continues_header(first: list[str], second: list[str], figures: dict[int, str]) -> bool:
     """Words above figures may be data too, such as "tbd", so the layout must bear them out."""
     over_figures = [second[place] for place in figures if kind(second[place]) != "missing"]
-    if not over_figures or not is_header(over_figures):
+    if not over_figures or not any(second[1:]) or not is_header(over_figures):
         return False
     units = not any(cell for place, cell in enumerate(second) if place == 0 or place not in figures)
     under_group_names = any(second[at] and (not first[at] or first.count(first[at]) > 1) for at in figures)

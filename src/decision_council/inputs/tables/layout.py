@@ -1,6 +1,7 @@
 """Find the tables on a sheet, and each one's titles, header and footnotes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from decision_council.inputs.tables import headers
 from decision_council.inputs.tables.columns import kind
 from decision_council.inputs.tables.headers import FIGURES, figure_columns, is_header, is_labelled
-from decision_council.inputs.tables.sheet import Indices, Sheet, short, written
+from decision_council.inputs.tables.sheet import Indices, Sheet, listed, short, written
 
 FOOTNOTE = re.compile(r"(?i)[*#(†]|(notes?|sources?|generated|exported|printed|page|end of)\b")
 MOST_NOTES = 100  # lines under a table
@@ -127,32 +128,43 @@ def _table(sheet: Sheet, rows: Indices, columns: Indices) -> Block:
         return Block(rows[:0], columns, above=rows.tolist())
     above, below = rows[: header.start].tolist() + details, body[end:].tolist()
     block = Block(body[:end], columns, header.names, header.full_names, header.units, above, below)
-    heads = rows[header.start : header.end]
+    heads, figures = rows[header.start : header.end], figure_columns(sheet, block.rows, columns)
     if not len(heads):
         block.remarks.append(f"row {body[0] + 1} looks like data, so the columns are numbered")
     elif len(heads) > 1:
         link = "and" if len(heads) == 2 else "to"
         block.remarks.append(f"rows {heads[0] + 1} {link} {heads[-1] + 1} are read together as the header")
-    elif above and above[-1] == heads[0] - 1 and sum(map(bool, sheet.row(above[-1], columns))) > 1:
-        block.remarks.append(f"row {heads[0] + 1} is read as the header, and what is above it as titles")
+    elif header.start:
+        before = rows[header.start - 1]
+        has_rival = before == heads[0] - 1 and sum(map(bool, sheet.row(before, columns))) > 1
+        if has_rival or not figures or not is_header(header.names):
+            block.remarks.append(f"row {heads[0] + 1} is read as the header, and what is above it as titles")
     if details:
         block.remarks.append(f"the data starts with the first date, in row {body[0] + 1}")
     block.remarks += remarks
-    if len(heads):
+    if len(heads) and figures:
         _drop_repeats(sheet, block, heads)
-    if any(block.names) and not block.names[-1]:
-        longer = block.rows[sheet.grid[block.rows, block.columns[-1]] != 0]
-        if len(longer):
-            block.remarks.append(
-                f"row {longer[0] + 1} has more cells than the header, so its values may be in the wrong columns"
-            )
-    if sheet.merges is not None:
-        merges = sheet.merges[np.ix_(block.rows, columns)]
-        if ((merges[1:] == merges[:-1]) & (merges[1:] != 0)).any():
-            block.remarks.append(
-                "a label merged over several rows is repeated in each; an amount counts once"
-            )
+    block.remarks += _oddities(sheet, block, figures)
     return block
+
+
+def _oddities(sheet: Sheet, block: Block, figures: dict[int, str]) -> Iterator[str]:
+    """What a query of the table would not show."""
+    filled = sheet.grid[np.ix_(block.rows, block.columns)] != 0
+    if any(block.names) and not block.names[-1] and filled[:, -1].any():
+        row = block.rows[filled[:, -1].argmax()]
+        yield f"row {row + 1} has more cells than the header, so its values may be in the wrong columns"
+    alone = filled.sum(axis=1) == 1
+    if (
+        len(figures) > 1
+        and 0 not in figures
+        and len(headings := block.rows[:-1][alone[:-1] & filled[:-1, 0] & ~alone[1:]])
+    ):
+        yield f"row {listed((headings + 1).tolist())}: only a name, which may head the rows below it"
+    if sheet.merges is not None:
+        merges = sheet.merges[np.ix_(block.rows, block.columns)]
+        if ((merges[1:] == merges[:-1]) & (merges[1:] != 0)).any():
+            yield "a label merged over several rows is repeated in each; an amount counts once"
 
 
 def _details(sheet: Sheet, body: Indices, columns: Indices) -> list[int]:
@@ -213,8 +225,6 @@ def _is_note(cells: list[str], figures: dict[int, str], all_labelled: bool) -> b
 
 def _drop_repeats(sheet: Sheet, block: Block, heads: Indices) -> None:
     """Printed reports and joined exports repeat the header."""
-    if not figure_columns(sheet, block.rows, block.columns):
-        return
     cells = sheet.grid[np.ix_(block.rows, block.columns)]
     again = np.any([(cells == sheet.grid[head, block.columns]).all(axis=1) for head in heads], axis=0)
     if again.any():

@@ -195,6 +195,8 @@ def _table(sheet: Sheet, block: layout.Block, masks: StandIns | None) -> Cleaned
     ]
     for column, unit in zip(columns, line(block.units), strict=False):
         column.unit = unit.strip("()[]")
+    # A column that only a title reaches is no part of the table.
+    columns = [column for column, name in zip(columns, block.names, strict=True) if name or any(column.cells)]
     if columns:
         visible = ~np.isin(block.rows, list(sheet.hidden))
         for column in columns:

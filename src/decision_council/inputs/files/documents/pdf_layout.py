@@ -106,6 +106,8 @@ def _phrases(letters: list[Letter]) -> list[Phrase]:
             if letter.size > 1.15 * last.size and rise < -0.15 * size and len(last.runs) < 4:
                 last.runs = [(text, marks.RAISED) for text, _ in last.runs]  # a footnote's own number
                 last.base, last.size = letter.base, letter.size
+            elif len(last.runs) == 1 and not last.runs[0][0].isalnum() and letter.text.isalpha():
+                last.base, last.size = letter.base, letter.size  # a bullet has a height of its own
             elif rise > 0.2 * size or (rise > 0.1 * size and letter.size < 0.85 * last.size):
                 style = style or marks.RAISED
             elif rise < -0.08 * size and letter.size < 0.85 * last.size:
