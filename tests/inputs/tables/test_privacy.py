@@ -82,6 +82,11 @@ def test_a_pin_in_a_documents_table(text):
     assert "| 4821" not in table(text, "a.md").text
 
 
+def test_a_row_that_is_taken_for_a_note_gets_its_columns_stand_ins():
+    read = table("who,passport,pay,team\nAnn,X7654321,5,a\nCy,X7654322,7,a\nBo,X1234567,not agreed,")
+    assert "read as notes" in read.note and "1234567" not in everything(read)
+
+
 def test_titles_forms_and_comments_are_covered():
     from openpyxl.comments import Comment
 

@@ -1,7 +1,7 @@
 """Attached tables: loaded whole, cleaned, typed and described.
 
 A reader (`delimited`, `records`, `xlsx`, `xls`, `ods`) turns a file into sheets of cells. From there all
-formats go one way: `layout` finds the tables, `privacy` replaces identifiers, `totals` sets sums aside,
+formats go one way: `layout` and `headers` find the tables, `privacy` replaces identifiers, `totals` sets sums aside,
 `columns` types the rest, and `loading` stores and describes the result.
 """
 

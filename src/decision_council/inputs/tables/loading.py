@@ -3,7 +3,7 @@
 import hashlib
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from zipfile import BadZipFile
@@ -174,14 +174,15 @@ def _sheet(sheet: Sheet, masks: StandIns | None) -> list[Cleaned]:
 def _table(sheet: Sheet, block: layout.Block, masks: StandIns | None) -> Cleaned:
     personal: list[str] = []
 
-    def line(cells: list[str]) -> list[str]:
-        shown = masks.in_row(cells) if masks else cells
+    def line(cells: list[str], headings: Sequence[str] = ()) -> list[str]:
+        shown = masks.in_row(cells, headings) if masks else cells
         if shown != cells and "its titles" not in personal:
             personal.append("its titles")
         return [written(cell) for cell in shown]
 
     def words(rows: list[int]) -> list[str]:
-        return [" | ".join(line([cell for cell in sheet.row(row, block.columns) if cell])) for row in rows]
+        # A row that was taken for a note may be a person's, so its columns' names count too.
+        return [" | ".join(filter(None, line(sheet.row(row, block.columns), block.names))) for row in rows]
 
     part = Cleaned(sheet.name, words(block.above), words(block.below), block.remarks)
     if block.full_names:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import compress, groupby
+from itertools import compress, groupby, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +31,8 @@ PERSONAL = re.compile(
     r"|sécu|sécurité sociale|sozialversicherung\w*|codice fiscale"
     r"|dni|nie|nif|cpf|curp|bsn|pesel|aadhaa?r|nric|personnummer|steuer ?id|drivers? licen[cs]e|identity"
     r"|iban|pan|(credit|debit|id) ?card|card|bank ?account|konto\w*|rib|clabe|routing|acct|account$"
-    rf"|(account|a c|contact|ni|cc|id|licen[cs]e|personal){NUMBER}(?<!account id)(?<!contact id)|телефон|паспорт)\b"
+    rf"|(account|a c|contact|ni|cc|id|licen[cs]e|personal){NUMBER}(?<!account id)(?<!contact id)"
+    r"|телефон|паспорт|инн|снилс)\b"
     r"|电话|電話|手机|携帯|身份证|卡号|账号|口座番号|전화"
 )
 MEASURE = re.compile(
@@ -213,12 +214,14 @@ class StandIns:
             return self.in_text(cell)
         return self._number(written(cell))
 
-    def in_row(self, cells: Sequence[str]) -> list[str]:
-        """For titles and forms, where a value stands to the right of its name."""
-        return [
-            self._whole(cell) if _is_personal(name, [cell]) else self.in_text(cell)
-            for name, cell in zip(["", *cells], cells, strict=False)
-        ]
+    def in_row(self, cells: Sequence[str], headings: Sequence[str] = ()) -> list[str]:
+        """For titles and forms, where a value stands to the right of its name, or under it."""
+        shown, before = [], ""
+        for cell, heading in zip_longest(cells, headings, fillvalue=""):
+            named = _is_personal(before, [cell]) or _is_personal(heading, [cell], heading=True)
+            shown.append(self._whole(cell) if named else self.in_text(cell))
+            before = cell or before
+        return shown
 
 
 def _separator(line: str) -> str | None:
