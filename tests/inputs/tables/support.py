@@ -1,7 +1,6 @@
 import csv
 import io
 import tempfile
-from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -20,13 +19,8 @@ def as_csv(rows):
     return out.getvalue()
 
 
-@cache
-def _database():
-    return duckdb.connect()
-
-
 def query(sql, *attachments):
-    db = _database().cursor()
+    db = duckdb.connect()
     with tempfile.TemporaryDirectory() as folder:
         for stored in (stored for attachment in attachments for stored in attachment.tables):
             path = Path(folder, stored.name)
