@@ -1,7 +1,7 @@
 """Writes released/format-1-cases, from scripted councils. Only the release that had format 1 can run it:
 
 git worktree add ../released cd5d167
-cd ../released && PYTHONPATH=src:. python PATH/TO/release.py
+cd ../released && PYTHONPATH=src:. python PATH/TO/write_format_1.py
 """
 
 import asyncio
