@@ -131,7 +131,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(reply, reply.body)
         if reply.status >= 400:
             return self._send(reply, {"error": {"code": reply.status, "message": text or "Staged failure"}})
-        usage = (len(seen.prompt) // 4, len(text or "") // 4) if reply.usage == "counted" else reply.usage
+        usage = (_tokens(seen.prompt), len(text or "") // 4) if reply.usage == "counted" else reply.usage
         whole, events = _WIRES[seen.wire](seen.model, text, reply, usage and (*usage, 0)[:3])
         if reply.edit:
             reply.edit(whole, events)
@@ -188,6 +188,14 @@ def _read(path, headers, body):
         c if isinstance(c, str) else "".join(part.get("text", "") for part in c) for c in contents
     )
     return Seen(wire, model, prompt, schema, headers, body, stream, path)
+
+
+def _tokens(prompt):
+    """A rough count, kept away from the round numbers that would say that the prompt was cut."""
+    count = len(prompt) // 4
+    while count >= 1000 and ((count + 8) % 256 <= 16 or count % 1000 == 0):
+        count += 1
+    return count
 
 
 def _pieces(text):

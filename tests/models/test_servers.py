@@ -113,6 +113,11 @@ async def test_a_table_of_figures_cut_at_a_context_size_is_noticed(bench, model)
     assert (await bench.ask(model, Reply(TEXT, usage=(4096, 9)), rest=PROSE * 330)).text == TEXT
 
 
+async def test_json_that_happens_to_count_a_context_size_is_not_taken_for_cut(bench):
+    draft = '{"signal":"Churn doubles","action":"Pause"},' * 409  # SmolLM3 reads ten tokens in each
+    assert (await bench.ask(SERVER, Reply(TEXT, usage=(4096, 9)), rest=draft)).text == TEXT
+
+
 def per_minute(requested):
     return (
         "Request too large for model `openai/gpt-oss-120b` in organization `org_1` service tier `on_demand` on "

@@ -27,7 +27,7 @@ _BOUNDS = (
 # OpenRouter passes on the maker's own words under metadata.raw, and Google names a quota under details.
 _PLACES = ("error", "message", "detail", "loc", "msg", "metadata", "raw", "details", "violations", "quotaId")
 # Close to the count of a vocabulary that takes digits one by one, as most open models' do.
-_TOKEN = re.compile(r"[A-Za-z]{1,10}|[\u00c0-\u07ff]{1,4}|([^\w\s])\1{0,3}|\S")
+_TOKEN = re.compile(r"[A-Za-z]{1,10}|[\u00c0-\u07ff]{1,4}|([^\w\s])\1{1,3}|[^\w\s]{1,3}|\S")
 
 
 @dataclass(frozen=True)
