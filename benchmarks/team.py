@@ -1,7 +1,7 @@
-"""200 councils over two servers and three workers, with a worker killed and Postgres crashed on the way.
+"""200 councils on tables, over two servers and three workers, with a worker killed and Postgres crashed on the way.
 
-Run from the repository's root, on Linux: bash -c 'source .ci/services && python -m benchmarks.team'
-It exits with 1 unless every council has one verdict and no finished call was sent to a model twice.
+Run from the repository's root, on Linux: bash -c 'source .ci/services && python -m benchmarks.team [COUNCILS]'
+It fails unless every council has one verdict, right for its table, and no finished call was sent to a model twice.
 """
 
 import asyncio
@@ -20,12 +20,14 @@ from decision_council.engine import Engine
 from decision_council.engine.journal.postgres import PostgresJournal
 from decision_council.frontends.team import tokens
 from decision_council.protocol.events import load_event
+from tests import sales
 from tests.fakes import respond
 from tests.loopback import Loopback, Reply
 from tests.team.services import Process, database, service
 
-COUNCILS, AT_ONCE = 200, 20
-MODEL_SECONDS, OUTAGE_SECONDS, LIMIT_SECONDS = 1, 5, 900
+COUNCILS = int(sys.argv[1]) if sys.argv[1:] else 200
+AT_ONCE = max(COUNCILS // 10, 4)
+MODEL_SECONDS, OUTAGE_SECONDS, LIMIT_SECONDS = 1, 5, 1800
 VICTIM = "worker-0"
 
 
@@ -35,7 +37,7 @@ class Trial:
         """The model server's log: for each prompt, who sent it and when."""
         self.statuses, self.finished = Counter(), 0
         self.heard = defaultdict(threading.Event)
-        self._answer = respond()
+        self._answer = respond(sales.script)
 
     def model(self, seen):
         worker = seen.headers["authorization"].removeprefix("Bearer ")
@@ -54,14 +56,19 @@ class Trial:
             await asyncio.sleep(0.5)
 
     async def person(self, http, token, numbers, servers):
-        """Starts each council on one server, and watches it on the other."""
+        """Starts each council on one server. Its table goes to the other, where it is also watched."""
         signed = {"Authorization": f"Bearer {token}"}
         for number in numbers:
             question = f"Should we raise Pro from $29 to $49? We have {1000 + number} subscribers."
             keyed = signed | {"Idempotency-Key": str(number)}
-            url = f"{servers[number % 2]}/api/runs"
-            run = (await self.request(http, "POST", url, json={"question": question}, headers=keyed)).json()
-            url = f"{servers[1 - number % 2]}/api/runs/{run['run']}/events"
+            one, other = servers[number % 2], servers[1 - number % 2]
+            # The journal keeps equal tables once, so each gets a row of its own.
+            table = sales.CSV + b"2025-01-01,new%d,0\n" % number
+            url = f"{other}/api/attachments?name=sales.csv"
+            item = (await self.request(http, "POST", url, content=table, headers=signed)).json()
+            body = {"question": question, "attachments": [item]}
+            run = (await self.request(http, "POST", f"{one}/api/runs", json=body, headers=keyed)).json()
+            url = f"{other}/api/runs/{run['run']}/events"
             while "event: end" not in (await self.request(http, "GET", url, headers=signed)).text:
                 pass
             self.finished += 1
@@ -135,14 +142,16 @@ def judge(trial, engine, workers):
             *(f"{who} at {when - trial.killed_at:+.1f} s" for who, when in senders),
             file=sys.stderr,
         )
+    for result in results:
+        sales.check(result.model_dump(mode="json"))
     both_faults_bit = moved and held
     return len(records) == verdicts == once == COUNCILS and len(repeated) == len(moved) and both_faults_bit
 
 
 def usage(process):
-    """CPU seconds and peak megabytes."""
+    """CPU seconds, with those of the scripts and queries that it ran, and its own peak megabytes."""
     proc = Path(f"/proc/{process.popen.pid}")
-    ticks = sum(map(int, (proc / "stat").read_text().split()[13:15]))
+    ticks = sum(map(int, (proc / "stat").read_text().split()[13:17]))
     peak = (proc / "status").read_text().partition("VmHWM:")[2].split()[0]
     return f"{ticks / 100:.0f} s of CPU, {int(peak) // 1024} MB"
 
@@ -167,10 +176,8 @@ def main():
         for name, processes in (("servers", servers), ("surviving workers", workers[1:])):
             print(f"{name}: {'; '.join(map(usage, processes))}")
         with journal.transaction(write=False) as execute:
-            size = execute(
-                "SELECT pg_total_relation_size('events') + pg_total_relation_size('runs')"
-            ).fetchone()
-        print(f"journal: {size[0] // COUNCILS // 1024} KB a council")
+            (size,) = execute("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables").fetchone()
+        print(f"journal: {size // COUNCILS // 1024} KB a council")
         return judge(trial, Engine(journal), workers)
 
 

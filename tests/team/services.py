@@ -94,7 +94,11 @@ class Process:
 
     def __init__(self, folder, environ, *arguments):
         self.log = folder / f"{arguments[0]}-{secrets.token_hex(3)}.log"
-        bare = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+        bare = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
+        }
         with self.log.open("w") as log:
             command = [sys.executable, "-m", "decision_council", *arguments]
             self.popen = subprocess.Popen(command, env=bare | environ, cwd=folder, stdout=log, stderr=log)
