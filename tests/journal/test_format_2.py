@@ -53,7 +53,7 @@ def test_every_event_and_result_is_as_it_was(engine):
 def test_a_verdict_shows_and_exports(engine, workspace, case):
     figure = f"${sales.SEATS * 29:,}"
     assert figure in council("show", CASES[case]).out
-    assert council("export", CASES[case], *(f"--save={kind}" for kind in reports.KINDS)).code == 0
+    assert council("export", CASES[case], "--save", ",".join(reports.KINDS)).code == 0
     files = list(workspace.iterdir())
     assert len(files) == len(reports.KINDS)
     assert all(figure in file.read_text("utf-8") for file in files if file.suffix != ".xlsx")

@@ -65,7 +65,8 @@ def requested(
     save: str | Sequence[str] | None, out: str | os.PathLike[str] | None, private: bool = False
 ) -> Saving:
     """Checked, as fields of a spec. Naming only a folder asks for the verdict."""
-    kinds = [save] if isinstance(save, str) else save or (["verdict"] if out else [])
+    named = [save] if isinstance(save, str) else save or (["verdict"] if out else [])
+    kinds = [kind.strip() for each in named for kind in each.split(",")]
     folder = Path(os.path.expanduser(out or ".")).absolute()
     return {"save": check(kinds, folder), "out": str(folder), "private": private}
 

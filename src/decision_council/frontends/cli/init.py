@@ -192,5 +192,5 @@ def _settle(selection: Selection) -> dict[str, object]:
         price = "has no listed price"
     else:
         price = f"costs about {dollars(usual.cost)}" if usual.cost else "is free"
-    notice(f"Ready. A council on a short question makes {usual.calls} calls, and {price}.")
+    notice(f"Ready. A council on a short question without figures makes {usual.calls} calls, and {price}.")
     return {**report, "settings": path, "calls": usual.calls, "cost": usual.cost}
