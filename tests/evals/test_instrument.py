@@ -1,4 +1,4 @@
-from itertools import count, cycle
+from itertools import count
 
 import pytest
 
@@ -7,7 +7,7 @@ from decision_council.frontends.evals.arms import plurality
 from decision_council.models.seam import ModelError, Response
 from decision_council.protocol.base import Usage
 from tests.evals.scripted import always_right, choosing, favourite, run
-from tests.fakes import FakeRouter
+from tests.fakes import FakeRouter, lens_of
 
 
 def test_a_method_against_itself_is_level():
@@ -105,8 +105,10 @@ def test_an_outage_is_never_scored_and_is_made_good_later(failing):
 
 
 def test_one_seat_lost_to_the_provider_is_an_outage_too():
-    seats = cycle([ModelError("context", "Too long."), None, None])
-    found, _, router = run(lambda role, prompt, right, wrong: next(seats) or right)
+    def losing_one(role, prompt, right, wrong):
+        return ModelError("context", "Too long.") if lens_of(prompt) == "Contrarian" else right
+
+    found, _, router = run(losing_one)
     assert (found.finished, router.prompts("chair")) == (0, [])
     found, arms, router = run(always_right)
     assert (found.finished, arms["vote"].calls, len(router.prompts("answer"))) == (1, 4, 1)
