@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import signal
+import sys
 from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
@@ -29,6 +30,9 @@ KEPT = (
 
 
 def pytest_configure():
+    # Many tests start a process, and each would compile every import anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     # The SDKs' types are very many lasting objects, which the default threshold walks again and again.
     gc.set_threshold(100_000)
     # A shell starts a background job with Ctrl-C ignored, and some tests send one.

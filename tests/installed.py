@@ -7,19 +7,25 @@ import json
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import distributions
 from pathlib import Path
 
 from tests import fakes, sales
 from tests.loopback import Loopback
 
-MOST_MEGABYTES = 550
-"""As uv installs it. pip also compiles every module, which adds about 110."""
+MOST_MEGABYTES = {"pip": 610, "uv": 500}
+"""By installer, since pip also compiles every module."""
 
 
 def check_size(venv):
-    size = sum(file.lstat().st_size for file in venv.rglob("*") if file.is_file()) / 1e6
-    print(f"{venv.name}: {size:.0f} MB")
-    assert size < MOST_MEGABYTES
+    """Counts the product and all that it brings, but not the tools that a new environment starts with."""
+    (packages,) = venv.glob("lib/*/site-packages")
+    installed = {each.name: each for each in distributions(path=[str(packages)])}
+    installer = installed["decision-council"].read_text("INSTALLER").strip()
+    brought = [each for name, each in installed.items() if name not in ("pip", "setuptools")]
+    size = sum(file.locate().stat().st_size for each in brought for file in each.files) / 1e6
+    print(f"Installed by {installer}: {size:.0f} MB")
+    assert size < MOST_MEGABYTES[installer]
     assert not list(venv.glob("lib/*/site-packages/scipy*"))
 
 

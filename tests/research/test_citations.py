@@ -46,6 +46,7 @@ PAGES = {
         "text/html",
     ),
     "fragment": (QUOTE, "text/html"),
+    "cells": ("<td>The café plan costs $4<b>9</b><td>a month</td>ly<h2>\x0b&#1;</h2>", "text/html"),
     "xhtml": (
         f'<?xml version="1.0" encoding="utf-8"?><html><body>{QUOTE}</body></html>',
         "application/xhtml+xml",

@@ -2,7 +2,6 @@
 
 import io
 import time
-import warnings
 
 from decision_council.inputs.research.fetch import Page
 
@@ -29,18 +28,23 @@ def _decode(page: Page) -> str:
     ).text
 
 
-def _html_text(html: str) -> str:
-    warnings.filterwarnings("ignore", message="SOCKS support")  # it concerns a downloader that we do not use
-    import trafilatura
+def _html_text(source: str) -> str:
+    """The whole page, folded parts too, since price tables and footnotes are what gets quoted."""
+    from lxml import etree, html
 
-    # The whole page, since main-text extraction drops the price tables and footnotes that get quoted.
+    from decision_council.inputs.files.documents.html import BLOCKS, LINES
+
+    apart = BLOCKS | LINES | {"br", "h1", "h2", "h3", "h4", "h5", "h6"}
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # The opening tags let a fragment pass as a document.
-    tree = trafilatura.load_html(f"<html><body>{html}")
-    if tree is None:
-        return ""
-    for unseen in tree.xpath("//script | //style | //template"):
-        unseen.drop_tree()
-    return trafilatura.html2txt(tree, clean=False)
+    root = html.document_fromstring(f"<html><body>{source}".encode(), parser)
+    etree.strip_elements(root, "script", "style", "template", with_tail=False)
+    pieces = []
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        if element.tag in apart:
+            pieces.append(" ")
+        pieces.append(element.text if event == "start" else element.tail)
+    return " ".join("".join(filter(None, pieces)).split())
 
 
 def _pdf_text(body: bytes, deadline: float) -> str:
