@@ -2,8 +2,9 @@ import gc
 import json
 import os
 import signal
+import sqlite3
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import mkdtemp
 from unittest.mock import patch
@@ -27,6 +28,7 @@ KEPT = (
     "HF_HOME",
     "TEST_",
 )
+CORES = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
 
 
 def pytest_configure():
@@ -37,6 +39,10 @@ def pytest_configure():
     gc.set_threshold(100_000)
     # A shell starts a background job with Ctrl-C ignored, and some tests send one.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A worker's threads take turns all the time, which is far cheaper on one core than across busy ones.
+    if os.environ.get("PYTEST_XDIST_WORKER_COUNT") == str(len(CORES)):
+        number = int(os.environ["PYTEST_XDIST_WORKER"].removeprefix("gw"))
+        os.sched_setaffinity(0, [CORES[number % len(CORES)]])
 
 
 def pytest_sessionfinish():
@@ -79,6 +85,22 @@ def schemas_made_once():
         yield
 
 
+class Unsynced(sqlite3.Connection):
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
+        self.execute("PRAGMA synchronous = OFF")
+
+    def execute(self, sql, *values):
+        return super().execute(sql.replace("synchronous = NORMAL", "synchronous = OFF"), *values)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_waiting_for_the_disk():
+    """Syncing guards only against a power cut, and is most of the time that a new journal takes."""
+    with patch.object(sqlite3, "connect", partial(sqlite3.connect, factory=Unsynced)):
+        yield
+
+
 @pytest.fixture(scope="session")
 def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("scratch")
@@ -108,6 +130,18 @@ def workspace(scratch, monkeypatch):
     monkeypatch.setenv("COUNCIL_HOME", home)
     monkeypatch.setenv("XDG_CONFIG_HOME", config)
     return Path(folder)
+
+
+@pytest.fixture
+def every_core():
+    """For a test whose processes must truly run at once."""
+    if not CORES:
+        yield
+        return
+    own = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, CORES)
+    yield
+    os.sched_setaffinity(0, own)
 
 
 @pytest.fixture

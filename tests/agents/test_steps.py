@@ -152,7 +152,7 @@ def _process(*args):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-def test_separate_processes_submit_at_once_and_import_no_provider(tmp_path):
+def test_separate_processes_submit_at_once_and_import_no_provider(tmp_path, every_core):
     step = start(*QUICK)
     for call in step["calls"]:
         (tmp_path / call["id"]).write_text(reply_to(call))

@@ -189,7 +189,7 @@ def test_an_upgrade_that_fails_changes_nothing(journal, monkeypatch):
     assert open_journal().read(run)
 
 
-def test_several_processes_can_be_first_to_open(place):
+def test_several_processes_can_be_first_to_open(place, every_core):
     code = "import decision_council.engine.journal.sqlite; print(flush=True); input(); open_journal().summaries()"
     with ExitStack() as stack:
         openers = [stack.enter_context(python(code)) for _ in range(4)]

@@ -65,6 +65,6 @@ def test_the_cells_of_a_table_are_held():
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.text("0123456789.,-%$kM ()\nſİ٣") | st.text())
+@given(st.text("0123456789.,-%$kM ()\nſİ٣") | st.text(st.characters(exclude_categories=["Cs"])))
 def test_no_text_loses_a_figure_to_itself(text):
     assert lost(text, text) == []

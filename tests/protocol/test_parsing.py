@@ -142,8 +142,10 @@ def test_whatever_fits_the_schema_is_accepted(role, small):
     assert parse(call(role, small=small), json.dumps(reply)).items() >= reply.items()
 
 
+# The default alphabet is the same, but takes seconds to work out in a fresh clone.
+LETTERS = st.characters(exclude_categories=["Cs"])
 JUNK = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=5),
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(LETTERS, max_size=5),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["seats", "name"]), inner),
     max_leaves=4,
 )
