@@ -42,14 +42,15 @@ def command_lines(page):
 
 @pytest.fixture(scope="module")
 def known():
-    return {tuple(context.command_path.split()[1:]): context.command for context in commands()}
+    return {tuple(context.command_path.split()[1:]): context for context in commands()}
 
 
 @each_page
 def test_commands_parse(page, known):
     for words in command_lines(page):
         size = 2 if tuple(words[:2]) in known else 1
-        assert not known[tuple(words[:size])].make_context("council", words[size:]).args
+        found = known[tuple(words[:size])]
+        assert not found.command.make_context("council", words[size:], parent=found.parent).args
 
 
 @each_page

@@ -58,7 +58,7 @@ def test_every_command_and_flag_in_the_skill_exists():
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         if words:
-            command.make_context("council", words)
+            command.make_context("council", words, **app.info.context_settings)
     flags = {
         flag for name in ("start", "collect", "submit") for p in root.commands[name].params for flag in p.opts
     }

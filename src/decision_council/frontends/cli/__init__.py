@@ -4,6 +4,7 @@ import atexit
 import gc
 import sys
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module, metadata
 from typing import Any
 
@@ -62,13 +63,18 @@ _HINTS = {
 }
 
 
+@cache
+def _commands_of(module: str) -> Mapping[str, Any]:
+    holder = typer.Typer(rich_markup_mode=None)
+    holder.add_typer(import_module(f"{__name__}.{module}").commands)
+    return get_group(holder).commands
+
+
 class _Loaded(Mapping[str, Any]):
     """The commands by name, each imported when it is looked up."""
 
     def __getitem__(self, name: str) -> Any:
-        holder = typer.Typer(rich_markup_mode=None)
-        holder.add_typer(import_module(f"{__name__}.{_MODULES[name]}").commands)
-        return get_group(holder).commands[name]
+        return _commands_of(_MODULES[name])[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(_MODULES)
