@@ -82,7 +82,7 @@ def ordinary(role, prompt, schema):
         reply |= {"argument": f"Argument number {mark}.", "position": f"Go with: {picked}.", "choice": picked}
     elif role in ("model", "update_model"):
         reply["code"] = ""
-    elif role == "straight":
+    elif role in ("straight", "redraft"):
         reply["advice"] = "Raise the price, and watch who leaves."
     elif role == "review":
         reply["ranking"] = shown(prompt)
@@ -90,7 +90,7 @@ def ordinary(role, prompt, schema):
         reply["severity"] = "minor"
     elif role == "mirror":
         reply["question"] = f"{QUESTION} I would hate to."
-    elif role in ("edit", "mend"):  # a chair that changes nothing
+    elif role == "mend":  # a chair that changes nothing
         draft = json.loads(re.search(r'name="Draft verdict">\n(.*)', prompt)[1])
         reply |= dict.fromkeys(reply.keys() & {"dissent", "pre_mortem"}, "")
         reply |= {key: value for key, value in draft.items() if key in reply}

@@ -30,7 +30,7 @@ def reply_to(call, script=None):
 
 def play(step, script=None, flags=(), until=None, code=0):
     """Answers round after round, and returns the step that has no calls, or has calls of the role `until`."""
-    while step["calls"] and step["calls"][0]["role"] != until:
+    while step["calls"] and until not in [call["role"] for call in step["calls"]]:
         for call in step["calls"]:
             receipt = data("submit", step["run"], call["id"], *flags, stdin=reply_to(call, script))
         step = data("next", step["run"], code=0 if receipt["status"] == "waiting" else code)

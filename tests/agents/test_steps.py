@@ -56,7 +56,8 @@ def test_hints_follow_the_role_and_a_deep_run_keeps_its_transcript():
     step, hints = start("--search", "--depth", "deep"), {}
     for role in ("research", "answer", "review", "chair"):
         step = play(step, script, until=role)
-        hints[role] = step["calls"][0]["tier"], step["calls"][0]["search"]
+        call = next(call for call in step["calls"] if call["role"] == role)
+        hints[role] = call["tier"], call["search"]
     assert hints == {
         "research": ("cheap", True),
         "answer": ("cheap", False),

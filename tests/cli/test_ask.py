@@ -168,5 +168,5 @@ def test_a_verdict_is_shown_even_if_its_file_can_no_longer_be_written(serve, wor
 def test_a_deep_run_keeps_one_private_transcript(serve, workspace):
     server = serve()
     (file,) = ask("--depth", "deep", "--json").json["files"]
-    assert (len(server.requests), "council-transcript" in file, list(workspace.iterdir())) == (26, True, [])
+    assert (len(server.requests), "council-transcript" in file, list(workspace.iterdir())) == (27, True, [])
     assert council("resume", "last", "--json").json["files"] == [file]

@@ -48,7 +48,7 @@ def test_a_run_has_one_driver_and_survives_its_death(chairing):
     assert council("list", "--json").json[0]["status"] == "incomplete"
     shown = council("show", "last", "--json").json
     assert (shown["status"], shown["verdict"], len(shown["reviews"])) == ("incomplete", None, 5)
-    assert len(server.requests) == 13
+    assert len(server.requests) == 14
     ran = council("resume", "last", "--json")
     assert (ran.code, ran.json["status"], len(server.requests)) == (0, "complete", 15)
 

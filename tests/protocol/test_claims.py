@@ -42,7 +42,7 @@ def test_a_check_counts_only_with_its_source(finding, page, standing, confidence
     assert (result.claims[0].standing, result.verdict.confidence) == (standing, confidence)
     assert (result.verdict.chair_confidence, result.usage.calls) == (
         "high",
-        16 if standing == "false" else 15,
+        17 if standing == "false" else 16,
     )
 
 

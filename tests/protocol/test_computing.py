@@ -5,9 +5,11 @@ from hashlib import sha256
 
 import pytest
 
+from decision_council import reports
 from decision_council.inputs.files import read_upload
 from decision_council.models.seam import ModelError
 from decision_council.protocol.base import Attachment, Picture
+from decision_council.reports import html
 from tests.fakes import KEEP, RAISE, Council, lens_of
 
 MODEL = {
@@ -44,7 +46,7 @@ def rounds(ran):
 def test_code_fills_the_figures_and_the_table_and_gives_the_odds():
     ran = council()
     result = ran.result
-    assert rounds(ran) == ["frame", "work", "answer", "review", "model", "chair", "edit"]
+    assert rounds(ran) == ["frame", "work", "answer", "review", "model", "chair", "proofread"]
     assert [block.text or block.rows for block in result.verdict.why] == [
         "You would make $49,980 a month.",
         [["Price", "Revenue"], ["Higher", "$49,980"], ["Same", "$34,800"]],
@@ -161,7 +163,7 @@ def test_a_printed_figure_counts_only_behind_a_finding_that_stands(ruling, ready
 def test_a_model_that_does_not_run_is_repaired_before_the_chair_writes():
     ran = council(model=[BROKEN, MODEL])
     assert "ZeroDivisionError" in ran.router.prompts("model")[1]
-    assert (rounds(ran)[-3:], ran.result.audit.ready_to_act) == (["repair_model", "chair", "edit"], True)
+    assert (rounds(ran)[-3:], ran.result.audit.ready_to_act) == (["repair_model", "chair", "proofread"], True)
 
 
 def test_a_failed_check_goes_back_once_and_an_amended_model_is_run():
@@ -180,23 +182,37 @@ def test_what_is_not_mended_stands_as_a_failure(mend, status):
     assert (result.status, result.audit.ready_to_act, len(ran.router.prompts("mend"))) == (status, False, 1)
 
 
-def test_the_last_reader_sees_the_figures_printed_and_writes_the_verdict():
-    ran = council(edit={"recommendation": "Keeping the price makes {kept}."})
-    assert (
-        "You would make $49,980 a month.\n\nPrice | Revenue\nHigher | $49,980"
-        in ran.router.prompts("edit")[0]
-    )
-    assert ran.result.verdict.recommendation == "Keeping the price makes $34,800 a month."
+SLIP = {"slips": [{"words": "You would make", "wrong": "That is revenue, not profit."}]}
 
 
-def test_a_figure_that_the_last_reader_invents_is_sent_back():
-    ran = council(edit={"recommendation": "You would make $61,500."})
-    assert (rounds(ran)[-2:], ran.result.audit.ready_to_act) == (["edit", "mend"], False)
+def test_a_slip_that_the_proofreader_sees_in_the_printed_verdict_goes_back():
+    ran = council(proofread=SLIP, mend={"recommendation": "Revenue would be {raised}."})
+    printed = "You would make $49,980 a month.\n\nPrice | Revenue\nHigher | $49,980"
+    assert printed in ran.router.prompts("proofread")[0]
+    assert "“You would make”: That is revenue, not profit." in ran.router.prompts("mend")[0]
+    assert ran.result.verdict.recommendation == "Revenue would be $49,980 a month."
 
 
-def test_without_a_last_reading_the_draft_stands():
-    result = council(edit=ModelError("context", "No.")).result
+def test_a_slip_that_the_chair_rejects_is_no_failed_check():
+    ran = council(proofread=SLIP)
+    assert (rounds(ran)[-1], ran.result.audit.findings) == ("mend", [])
+
+
+def test_without_its_proofreader_the_verdict_stands_and_is_partial():
+    result = council(proofread=ModelError("context", "No.")).result
     assert (result.status, result.verdict.why[0].text) == ("partial", "You would make $49,980 a month.")
+
+
+def test_a_typed_table_becomes_rows_and_its_figures_are_checked():
+    typed = (
+        "## Why\n\n| Plan | Makes |\n|---|--:|\n| **Higher** | {raised} |\n| Lower | $777 |\n\nSo raise it."
+    )
+    result = council(chair={"recommendation": typed}).result
+    rows = [["Plan", "Makes"], ["**Higher**", "$49,980 a month"], ["Lower", "$777"]]
+    assert [block.text or block.rows for block in result.verdict.why] == ["**Why**", rows, "So raise it."]
+    assert "| **Higher** | $49,980 a month |" in reports.advice(result)
+    assert "<strong>Higher</strong></th>" in html.page(result)
+    assert ["$777" in finding.message for finding in result.audit.findings] == [True]
 
 
 def test_the_red_team_reads_filled_figures_and_the_chair_its_own_citations():
@@ -257,3 +273,41 @@ def test_one_model_reads_a_picture_and_every_seat_gets_its_words():
 
 def test_a_picture_that_no_model_can_see_is_named():
     assert pictured().result.gaps == ["No model read these pictures: chart.png."]
+
+
+def traces(*figures):
+    return {"traced": [{"figure": figure, "source": "The question."} for figure in figures]}
+
+
+def test_an_amount_that_only_the_proofreader_can_trace_is_noted_and_not_sent_back():
+    ran = council(chair={"recommendation": "A year at the old price is $348."}, proofread=traces("$348"))
+    assert "- $348" in ran.router.prompts("proofread")[0]
+    (note,) = ran.result.audit.findings
+    assert (rounds(ran)[-1], note.failed, ran.result.audit.ready_to_act) == ("proofread", False, True)
+    assert "The proofreader, and not code, traced $348" in reports.verdict(ran.result)
+
+
+def test_tracing_one_amount_excuses_no_other():
+    ran = council(chair={"recommendation": "That is $348, or $777."}, proofread=traces("$348"))
+    assert ["$777" in each.message for each in ran.result.audit.findings if each.failed] == [True]
+
+
+@pytest.mark.parametrize("traced", [True, False])
+def test_an_input_whose_words_code_reads_otherwise_waits_for_the_proofreader(traced):
+    yearly = {"name": "yearly", "value": 348, "unit": "USD", "origin": "given", "quote": "from $29"}
+    model = MODEL | {"inputs": [*MODEL["inputs"], yearly]}
+    ran = council(model=model, proofread=traces("yearly") if traced else traces())
+    assert ("repair_model" in rounds(ran), ran.result.audit.ready_to_act) == (False, traced)
+
+
+def test_the_proofreader_cannot_excuse_a_figure_that_the_user_corrected():
+    ran = council(
+        settings={"fields": {"approve_brief": True}},
+        model=MODEL | {"inputs": [{"name": "subscribers", "value": 900}, MODEL["inputs"][1]]},
+        chair={"recommendation": "You have 1200 subscribers."},
+        proofread=traces("1200"),
+    )
+    brief = ran.result.brief
+    facts = [fact.model_copy(update={"fact": fact.fact.replace("1200", "900")}) for fact in brief.facts]
+    ran.engine.approve(ran.run, brief.model_copy(update={"facts": facts}))
+    assert not ran.drive().audit.ready_to_act

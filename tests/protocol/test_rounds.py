@@ -16,7 +16,7 @@ def seats(result):
     return [answer.seat for answer in result.answers]
 
 
-@pytest.mark.parametrize(("depth", "calls", "size"), [("quick", 6, 3), (None, 14, 5), ("deep", 26, 7)])
+@pytest.mark.parametrize(("depth", "calls", "size"), [("quick", 6, 3), (None, 14, 5), ("deep", 27, 7)])
 def test_each_depth_makes_its_calls(depth, calls, size):
     result = Council(depth=depth).result
     assert (result.status, result.usage.calls, len(result.answers), result.gaps) == (

@@ -3,6 +3,7 @@
 import pytest
 
 from decision_council.inputs.workspace import Survey
+from decision_council.models.seam import ModelError
 from decision_council.protocol import packets
 from decision_council.protocol.base import Attachment, Citation
 from decision_council.protocol.packets import Material
@@ -20,7 +21,7 @@ DOSSIER = SEAT | {
     "REBUTTAL",
     "MODERATOR",
 }
-DOSSIER |= {"STRAIGHT", "ALONE"}
+DOSSIER |= {"REWRITTEN", "ALONE"}
 DUE = {
     "frame": {"LEANING", "FILE", "NOTE"},
     "research": {"QUERY"},
@@ -29,13 +30,15 @@ DUE = {
     "answer": SEAT,
     "straight": CASE | {"EVIDENCE", "ALONE", "LEANING"},
     "review": SEAT | {"ARGUMENT", "POSITION", "FINDING"},
+    "redraft": CASE | {"EVIDENCE", "ALONE", "LEANING", "STRAIGHT"},
     "rebut": {"BRIEF", "ARGUMENT", "POSITION", "FINDING", "CRITIQUE"},
-    "moderate": CASE | {"POSITION", "FINDING", "BLINDSPOT", "STRAIGHT"},
+    "moderate": CASE | {"POSITION", "FINDING", "BLINDSPOT", "REWRITTEN"},
     "model": DOSSIER,
     "chair": DOSSIER | {"PROGRAM"},
     "red_team": CASE | {"DRAFT", "CLAIM", "PROGRAM"},
     "fact_check": {"CLAIM"},
     "revise": DOSSIER | {"PROGRAM", "DRAFT", "CLAIM", "ATTACK", "CORRECTION"},
+    "proofread": CASE | {"LEANING", "EVIDENCE", "PROGRAM", "FINAL"},
 }
 MARKERS = set().union(*DUE.values())
 SOURCE = {"url": "https://example.org/a", "quote": "some words on the page"}
@@ -55,6 +58,8 @@ def planted(role, prompt, schema):
         "work": {"scripts": [{"code": f"print('PRINT' + 'ED<{mark}>')"}]},
         "straight_work": {"scripts": [{"code": "print('ALONE')"}]},
         "straight": {"advice": "STRAIGHT"},
+        "redraft": {"advice": "REWRITTEN"},
+        "revise": {"bottom_line": "FINAL"},
         "model": {"code": "PROGRAM = 1"},
         "review": {
             "critiques": [{"letter": letter, "critique": f"CRITIQUE<{letter}>"} for letter in shown(prompt)],
@@ -101,11 +106,17 @@ def test_each_role_gets_its_due_and_no_more(deep, reviewers):
         assert not any(marker in instructions(request.prompt) for marker in MARKERS)
 
 
-def test_the_last_reader_gets_the_draft_and_none_of_the_debate():
-    files = {"attachments": (Attachment(name="f.txt", text="FILE"),)}
-    (prompt,) = Council(planted, f"{QUESTION} LEANING", changes=files).router.prompts("edit")
-    seen = {marker for marker in MARKERS if marker in prompt}
-    assert seen == CASE | {"LEANING", "PROGRAM", "DRAFT", "CLAIM"}
+@pytest.mark.parametrize(
+    ("failure", "seen"),
+    [(None, "REWRITTEN"), (ModelError("context", "No."), "STRAIGHT")],
+)
+def test_the_chair_starts_from_the_straight_answer_as_last_written(failure, seen):
+    council = Council(lambda role, *rest: (role == "redraft" and failure) or planted(role, *rest))
+    (prompt,) = council.router.prompts("chair")
+    assert [marker for marker in ("STRAIGHT", "REWRITTEN") if marker in prompt] == [seen]
+    assert ("Criticise that answer" in prompt) == bool(failure)
+    assert any("rewritten is missing" in gap for gap in council.result.gaps) == bool(failure)
+    assert "a review did not come back" not in council.result.audit.cap_reasons
 
 
 def test_only_the_chair_learns_who_wrote_what(deep):

@@ -26,8 +26,10 @@ def test_every_packet_and_attempt_survives_a_repair_and_a_replacement():
         assert all(part in kept for part in (task.shared, task.call.text) if part)
         assert all(part in kept for a in task.attempts for part in (a.text, a.addition) if part)
     assert text.count("#### Attempt") == len(run.record.attempts) == 23
-    assert kept.count(run.record.rounds["answer"].shared) == 1
-    assert text.count("(superseded)") == 8 + 3  # calls, and the rounds of review, chair and edit
+    assert (
+        kept.count(run.record.rounds["answer"].shared) == 3
+    )  # once here, and once for each round of reviews
+    assert text.count("(superseded)") == 8 + 2  # calls, and the rounds of review and chair
     assert "It misread the price." in text and "Attempt 1: refused" in text
     assert "Removed from Contrarian's answer: “As the Contrarian" in text
     for review in run.result.reviews:

@@ -27,12 +27,12 @@ def test_a_real_runs_advice_comes_first_and_its_account_after_the_rule():
     assert in_order(
         advice,
         "**Raise Pro to $49 for new",
-        "Confidence: medium** (lowered from high: 5 of 7 advisors",
         "from $34,800 to $49,980",
-        "**First step:**",
     )
     assert in_order(
         account,
+        "Confidence: medium** (lowered from high: 5 of 7 advisors",
+        "**First step:**",
         "ranges assumed (Share who leave: 5% to 45%)",
         "comes out ahead in about 9 of 10 tries",
         "above 40.8%",
@@ -123,7 +123,7 @@ def test_odds_are_round_and_the_chosen_option_always_has_them(share, said):
     ]
     text = reports.verdict(finished({"against_model": "Cash comes first."}, model={"chances": chances}))
     assert re.search(f"“{COUNTER}”[a-z ]* in (about )?{said}", text)
-    assert in_order(text, "Cash comes first.", "\n---\n", "not a forecast")
+    assert in_order(text, "\n---\n", "Cash comes first.", "not a forecast")
 
 
 def test_odds_that_are_no_contest_stand_with_the_working():
@@ -255,3 +255,12 @@ def test_a_deep_verdict_says_each_thing_once():
     text = reports.verdict(Council(lambda role, *_: replies.get(role), depth="deep").result)
     counts = [text.count(words) for words in ("Rivals charge", "refined position", "falsely", "long account")]
     assert counts == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(("level", "on_top"), [("low", True), ("medium", False)])
+def test_low_confidence_is_said_before_the_reasons(level, on_top):
+    result = finished({"confidence": level})
+    assert ("Confidence:" in reports.advice(result), reports.verdict(result).count("Confidence:")) == (
+        on_top,
+        1,
+    )

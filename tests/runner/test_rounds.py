@@ -93,7 +93,7 @@ def searching(serve, site, monkeypatch):
 def test_research_and_fact_check_go_through_searxng(searching, site, workspace):
     (workspace / "private.txt").write_text("Our secret margin")
     ran = ask("--context", "private.txt", "--json")
-    assert (ran.code, len(searching.requests)) == (0, 16)
+    assert (ran.code, len(searching.requests)) == (0, 17)
     assert [fact["standing"] for fact in ran.json["evidence"]] == ["confirmed"]
     assert [fact["standing"] for fact in ran.json["claims"]] == ["false"]
     for seen in (*calls(searching, "research"), *calls(searching, "fact_check")):

@@ -106,13 +106,13 @@ def test_streams_are_capped_and_their_places_come_free(monkeypatch):
     monkeypatch.setattr(calling, "MOST_STREAMS", 2)
     monkeypatch.setattr(policy, "LEAST_SILENCE", 60)
     engine, router = Engine(open_journal()), Slow((), 0, False)
-    answers, arrived = asyncio.Barrier(6), []
+    answers, reviews, arrived = asyncio.Barrier(6), asyncio.Barrier(6), []
     gates = {
         "answer": answers,
         "straight": answers,
-        "review": asyncio.Barrier(5),
+        "review": reviews,
+        "redraft": reviews,
         "chair": asyncio.Barrier(1),
-        "edit": asyncio.Barrier(1),
     }
 
     async def together(setup, request):
@@ -128,7 +128,7 @@ def test_streams_are_capped_and_their_places_come_free(monkeypatch):
     assert Counter(request.role for request in router.requests if request.on_text) == {
         "answer": arrived[:2].count("answer"),
         "straight": 1,
-        "review": 2,
+        "review": arrived[6:8].count("review"),
+        "redraft": 1,
         "chair": 1,
-        "edit": 1,
     }

@@ -45,8 +45,7 @@ def _unused_fields(record: Record, role: str) -> set[str]:
         "runner_up": brief.kind == "content",
         "rest_ranked": len(brief.options) < 4,
         "language": role != "frame" and (role != "chair" or bool(brief.language)),
-        "response": role in ("chair", "edit")
-        or (role == "mend" and not (spec.standing or record.returned("revise"))),
+        "response": role == "chair" or (role == "mend" and not (spec.standing or record.returned("revise"))),
         "advice_changed": not (spec.standing or spec.follows("dig")),
         "amended_model": role == "chair" or not (model or computing.is_on(record)),
         "against_model": not model,
@@ -83,6 +82,7 @@ def call(
         kind=brief.kind,
         fields=schema["properties"],
         tables=len(computing.tables(record)),
+        redrafted=bool(record.returned("redraft")),
         modelled=computing.model(record) is not None,
         **inputs,
     )

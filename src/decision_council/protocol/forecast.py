@@ -80,15 +80,21 @@ def answer(record: Record) -> list[Expected]:
     return calls
 
 
+def redraft(record: Record) -> list[Expected]:
+    if panel.depth(record) == "quick" or is_small(record, "redraft"):
+        return []
+    return [Expected("redraft", len(panel.seats(record)))]
+
+
 def review(record: Record) -> list[Expected]:
     if panel.depth(record) == "quick" or len(panel.seats(record)) < 2:
-        return []
-    return _each_seat(record, "review")
+        return redraft(record)
+    return [*_each_seat(record, "review"), *redraft(record)]
 
 
 def respond(record: Record) -> list[Expected]:
     depth, switch = panel.depth(record), record.spec.moderator
-    calls = _each_seat(record, "rebut") if depth == "deep" and review(record) else []
+    calls = _each_seat(record, "rebut") if depth == "deep" and len(panel.seats(record)) > 1 else []
     if switch == "on" or (switch == "auto" and depth != "quick"):
         calls.append(Expected("moderate", len(panel.seats(record)), certain=switch == "on"))
     return calls
@@ -116,15 +122,13 @@ def revise(record: Record) -> list[Expected]:
     return [Expected("revise", certain=panel.depth(record) == "deep")] if challenge(record) else []
 
 
-def edit(record: Record) -> list[Expected]:
-    """A revision is a second reading already."""
-    if "revise" in record.rounds:
-        revised = bool(record.tasks("revise"))
-    else:
-        revised = any(each.certain for each in revise(record))
-    if revised or panel.depth(record) == "quick" or is_small(record, "edit"):
+def proofread(record: Record) -> list[Expected]:
+    """Where nothing is computed it is needed only for a figure that code could not match."""
+    if is_small(record, "proofread") or record.returned("uphold"):
         return []
-    return [Expected("edit")]
+    return [
+        Expected("proofread", certain=bool(computing.model(record)) or computing.is_open_to(record, "model"))
+    ]
 
 
 def mend(record: Record) -> list[Expected]:

@@ -51,7 +51,7 @@ def gaps(record: Record, *, reasons: bool = True) -> list[str]:
                     all=len(numbers),
                 )
             )
-    reviews = record.tasks("review")
+    reviews = panel.reviewing(record)
     if reviews and not any(task.open for task in reviews) and not panel.ballots(record):
         found.append(say("Fewer than two ballots came back, so there is no scoreboard."))
     return found

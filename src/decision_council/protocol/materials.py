@@ -102,7 +102,8 @@ def blinded_scripts(record: Record, seat: str, letter: str) -> list[Material]:
 
 
 def straight(record: Record) -> list[Material]:
-    answer = record.latest("straight", Straight)
+    """As last written."""
+    answer = record.latest("redraft", Straight) or record.latest("straight", Straight)
     return [Material("The straight answer", f"{answer.advice}\n\nChoice: {answer.choice}")] if answer else []
 
 

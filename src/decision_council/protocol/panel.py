@@ -106,3 +106,8 @@ def ballots(record: Record) -> list[list[str]]:
         ranked = [task.call.letters[letter] for letter in task.reply(Review).ranking]
         cast.append([seat for seat in ranked if seat not in own])
     return cast if len(cast) > 1 else []
+
+
+def reviewing(record: Record) -> list[Task]:
+    """Every review that was asked for, back or not."""
+    return [task for task in record.tasks("review") if task.call.role == "review"]

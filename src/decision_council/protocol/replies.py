@@ -263,6 +263,22 @@ class Draft(Advice, Account):
     """The account's fields come first."""
 
 
+class Slip(Frozen):
+    words: str
+    wrong: str
+
+
+class Trace(Frozen):
+    figure: str
+    source: str
+
+
+class Proof(Frozen):
+    workings: str = ""
+    traced: list[Trace] = []
+    slips: list[Slip]
+
+
 class RedTeam(Frozen):
     case_against: str
     shakiest_fact: str | None = None

@@ -18,7 +18,7 @@ from decision_council.protocol.lenses import STANDARD
 from decision_council.protocol.materials import listed
 from decision_council.protocol.packets import Material
 from decision_council.protocol.record import Record
-from decision_council.protocol.replies import Brief, Moderation, Triage
+from decision_council.protocol.replies import Brief, Moderation, Proof, Triage
 from decision_council.protocol.scoreboard import mean_ranks
 from decision_council.protocol.seating import can_see, is_small
 from decision_council.protocol.spec import Spec
@@ -145,11 +145,20 @@ def answer(r: Record) -> Issued:
     return issue(*calls)
 
 
+def _redraft(r: Record) -> list[Call]:
+    """The straight answer is criticised and rewritten, still with no sight of the panel."""
+    if not (forecast.redraft(r) and r.returned("straight")):
+        return []
+    worked = materials.scripts("Script", computing.work(r, "straight_work"))
+    known = [*materials.case(r), *materials.evidence(r), *worked, *materials.asked(r)]
+    return [call(r, "redraft", [*known, *materials.straight(r)], slot=len(panel.seats(r)))]
+
+
 def review(r: Record) -> Issued:
     """One reviewer for each answer, so that each is shown in each position once. Each verifies its first."""
     letters = panel.letters(r)
     if panel.depth(r) == "quick" or len(letters) < 2:
-        return issue()
+        return issue(*_redraft(r))
     answers, removals = materials.blinded(r)
     shared, lensed, calls = materials.case(r), r.spec.reviewers == "lens", []
     for seat in panel.answers(r):
@@ -170,7 +179,7 @@ def review(r: Record) -> Issued:
                 **(lens_of(r, seat) if lensed else {"lens": None}),
             )
         )
-    return Issued(calls=tuple(calls), removals=tuple(removals))
+    return Issued(calls=(*calls, *_redraft(r)), removals=tuple(removals))
 
 
 def respond(r: Record) -> Issued:
@@ -239,20 +248,26 @@ def revise(r: Record) -> Issued:
     return issue(call(r, "revise", [*_dossier(r), *_draft(r), *materials.challenges(r)]))
 
 
-def edit(r: Record) -> Issued:
-    """The draft is read as the asker will read it: with its figures filled in, and none of the debate."""
-    if not forecast.edit(r):
+def proofread(r: Record) -> Issued:
+    """Code did the arithmetic, but cannot tell whether a formula is right or a figure means what the words say."""
+    if not (expected := forecast.proofread(r)):
         return issue()
-    known = [*materials.case(r), *materials.evidence(r), *_draft(r), *materials.asked(r)]
-    return issue(call(r, "edit", [*known, Material("The draft as it would be read", closing.as_read(r))]))
+    unmatched = listed("Figures that code could not match", closing.unmatched(r))
+    if not (unmatched or expected[0].certain):
+        return issue()
+    known = [*materials.case(r), *materials.asked(r), *materials.evidence(r), *materials.follow_up(r)]
+    printed = Material("The verdict as printed", closing.as_read(r))
+    return issue(call(r, "proofread", [*known, *materials.model(r), printed], unmatched=unmatched))
 
 
 def mend(r: Record) -> Issued:
-    """A failed check goes back to the chair once."""
-    if is_small(r, "mend") or not (faults := closing.faults(r)):
+    """A failed check, or a slip that the proofreader saw, goes back to the chair once."""
+    faults, proof = closing.faults(r), r.latest("proofread", Proof)
+    slips = [f"“{each.words}”: {each.wrong}" for each in proof.slips] if proof else []
+    if is_small(r, "mend") or not (faults or slips):
         return issue()
     known = [*materials.case(r), *materials.asked(r), *materials.evidence(r), *materials.findings(r)]
-    failed = listed("Checks that failed", faults)
+    failed = [*listed("Checks that failed", faults), *listed("Slips that a proofreader reports", slips)]
     return issue(call(r, "mend", [*known, *materials.follow_up(r), *_draft(r), *failed]))
 
 
@@ -359,8 +374,7 @@ RULING_AGAIN = (
     Round("reconsider", reconsider, once("reconsider"), needs=one),
 )
 LOOK_AGAIN = Round("look_again", look, forecast.look)
-EDIT = Round("edit", edit, forecast.edit)
-MEND = Round("mend", mend, forecast.mend)
+CHECKING = (Round("proofread", proofread, forecast.proofread), Round("mend", mend, forecast.mend))
 
 
 def table(spec: Spec) -> tuple[Round, ...]:
@@ -368,9 +382,9 @@ def table(spec: Spec) -> tuple[Round, ...]:
     if spec.method != "council":
         return (*FRAMING, *WORK, Round("solo", solo, forecast.solo, needs=one))
     if spec.mirror:
-        return (Round("mirror", mirror, once("mirror"), needs=one), *COUNCIL, EDIT, MEND)
+        return (Round("mirror", mirror, once("mirror"), needs=one), *COUNCIL, *CHECKING)
     if spec.follows("disagree"):
-        return (*COUNCIL, LOOK_AGAIN, *OBJECTION, *RULING_AGAIN, MEND)
+        return (*COUNCIL, LOOK_AGAIN, *OBJECTION, *RULING_AGAIN, *CHECKING)
     if spec.follows("update"):
-        return (*COUNCIL, LOOK_AGAIN, *RULING_AGAIN, MEND)
-    return (*COUNCIL, EDIT, MEND)
+        return (*COUNCIL, LOOK_AGAIN, *RULING_AGAIN, *CHECKING)
+    return (*COUNCIL, *CHECKING)

@@ -19,10 +19,9 @@ def _outcome(result: Result, ruling: Verdict) -> str:
     chosen = say("Chosen option: {choice}.", choice=words.quoted(result, ruling.choice))
     return blocks(
         inline(f"{chosen} {ruling.bottom_line}"),
-        verdict_text.confidence(result, ruling),
-        verdict_text.reply(result, ruling),
+        verdict_text.lead(result, ruling),
         verdict_text.letter(result, ruling),
-        verdict_text.outside_claims(result),
+        verdict_text.footing(result, ruling),
         section(say("Confirmation"), verdict_text.records(result, ruling), level=3),
     )
 

@@ -1,7 +1,7 @@
 """Builds Markdown in which quoted text stays text. Only what a parser would act on is escaped."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import zip_longest
 
 from decision_council.protocol.text import visible
@@ -23,7 +23,7 @@ _BREAKING_SPACE = re.compile(r"[^\S\u00a0\u202f]+")
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?= |$)")
 _ENTITY = re.compile(r"&(?=#?\w+;)")
 _TAG = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>]*@)")
-_AMOUNT = re.compile(r"[−+-]?[A-Z]{0,3}[^\w\s]?\s?[−-]?\d")
+_AMOUNT = re.compile(r"(?:\*\*)?[−+-]?[A-Z]{0,3}[^\w\s]?\s?[−-]?\d")
 _MARKED = re.compile(r"\s*([-*+>]|[0-9]{1,3}[.)]) +(\S.*)")
 _BOLD = re.compile(r"\*\*(?=[^\s*])([^*]{1,400}?)(?<=\S)\*\*")
 
@@ -67,7 +67,7 @@ def spans(line: str) -> list[str]:
     return _BOLD.split(line)
 
 
-def _emphasised(line: str) -> str:
+def emphasised(line: str) -> str:
     """Bold is the only markup let through, and what is inside it is escaped like the rest."""
     shown = ""
     for place, span in enumerate(spans(line.strip())):
@@ -83,7 +83,7 @@ def prose(text: str | None) -> str:
     """Keeps paragraphs, plain lists, quotations and bold."""
     shown = []
     for stretch in stretches(text):
-        lines = [f"{marker} {_emphasised(line)}".lstrip() for marker, line in stretch]
+        lines = [f"{marker} {emphasised(line)}".lstrip() for marker, line in stretch]
         shown.append(("\n>\n" if stretch[0][0] == ">" else "\n").join(lines))
     return "\n\n".join(shown)
 
@@ -107,8 +107,8 @@ def fenced(text: str, syntax: str = "text") -> str:
     return f"{fence}{syntax}\n{visible(text)}\n{fence}"
 
 
-def _cell(text: str) -> str:
-    return re.sub(r"^\\\||\|", "&#124;", inline(text))
+def _cell(written: str) -> str:
+    return re.sub(r"^\\\||\|", "&#124;", written)
 
 
 def numeric(rows: Sequence[Sequence[str]]) -> set[int]:
@@ -121,17 +121,22 @@ def numeric(rows: Sequence[Sequence[str]]) -> set[int]:
     }
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], right: Container[int] = ()) -> str:
-    lines = [[_cell(str(cell)) for cell in row] for row in [header, *rows]]
+def table(
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    right: Container[int] = (),
+    write: Callable[[str], str] = inline,
+) -> str:
+    lines = [[_cell(write(str(cell))) for cell in row] for row in [header, *rows]]
     lines.insert(1, ["---:" if n in right else "---" for n in range(len(header))])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if len(lines) > 2 else ""
 
 
-def grid(rows: Sequence[Sequence[str]]) -> str:
+def grid(rows: Sequence[Sequence[str]], write: Callable[[str], str] = inline) -> str:
     """The header first. Short rows are filled out, because Markdown drops cells beyond the header's."""
     width = max(map(len, rows), default=0)
     full = [[*row, *[""] * (width - len(row))] for row in rows]
-    return table(full[0], full[1:], numeric(full)) if width else ""
+    return table(full[0], full[1:], numeric(full), write) if width else ""
 
 
 def blocks(*parts: str) -> str:

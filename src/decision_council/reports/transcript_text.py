@@ -231,7 +231,7 @@ def transcript(record: Record, result: Result) -> str:
             verdict_text.opening(result, f"Transcript: {words.title(result)}"),
             verdict_text.body(result),
             "---",
-            verdict_text.how(result),
+            verdict_text.after_advice(result),
             section("The record", _KEY, _settings(record), _block("The question as asked", result.question)),
             section("Letters, orders and ballots", _blinding(result)),
             section("Outside facts", verdict_text.facts(result, [*result.evidence, *result.claims])),

@@ -7,6 +7,7 @@ from decision_council.reports.markdown import (
     blocks,
     bold,
     bullets,
+    emphasised,
     fenced,
     grid,
     inline,
@@ -54,10 +55,24 @@ def reply(result: Result, ruling: Verdict) -> str:
 def letter(result: Result, ruling: Verdict) -> str:
     """The chair's own piece. Its shape is the chair's, since fixed headings were judged worse."""
     return blocks(
-        *(blocks(prose(block.text), grid(block.rows)) for block in words.why(ruling)),
+        *(blocks(prose(block.text), grid(block.rows, emphasised)) for block in words.why(ruling)),
         prose(ruling.professional),
-        labelled(language(result).say("First step"), ruling.first_step),
+        facts(result, words.disproved(result)),
+    )
+
+
+def _in_doubt(result: Result, ruling: Verdict) -> bool:
+    return ruling.confidence == "low" or bool(words.flipped(result))
+
+
+def footing(result: Result, ruling: Verdict) -> str:
+    """What code and the chair say about the advice. It follows the rule, since it was judged to muddy the advice."""
+    say = language(result).say
+    return blocks(
+        "" if _in_doubt(result, ruling) else confidence(result, ruling),
+        labelled(say("First step"), ruling.first_step),
         inline(ruling.against_model or ""),
+        labelled(say("Not confirmed by a source"), words.unconfirmed(result)),
     )
 
 
@@ -82,21 +97,13 @@ def facts(result: Result, checked: list[CheckedFact]) -> str:
     return bullets(labelled(words.standing(result, each), words.fact(result, each)) for each in checked)
 
 
-def outside_claims(result: Result) -> str:
-    return blocks(
-        labelled(language(result).say("Not confirmed by a source"), words.unconfirmed(result)),
-        facts(result, words.disproved(result)),
-    )
+def lead(result: Result, ruling: Verdict) -> str:
+    """What stands between the bottom line and the reasons."""
+    return blocks(confidence(result, ruling) if _in_doubt(result, ruling) else "", reply(result, ruling))
 
 
 def _ruling(result: Result, ruling: Verdict) -> str:
-    return blocks(
-        bold(ruling.bottom_line),
-        confidence(result, ruling),
-        reply(result, ruling),
-        letter(result, ruling),
-        outside_claims(result),
-    )
+    return blocks(bold(ruling.bottom_line), lead(result, ruling), letter(result, ruling))
 
 
 def _returned(result: Result) -> str:
@@ -250,10 +257,15 @@ def advice(result: Result) -> str:
     return blocks(opening(result, words.title(result)), body(result)) + "\n"
 
 
+def after_advice(result: Result) -> str:
+    if not (ruling := result.verdict):
+        return how(result)
+    kept = section(language(result).say("For your records"), records(result, ruling))
+    return blocks(footing(result, ruling), kept, how(result))
+
+
 def verdict(result: Result) -> str:
-    kept = records(result, result.verdict) if result.verdict else ""
-    rest = blocks(section(language(result).say("For your records"), kept), how(result))
-    return f"{advice(result)}\n---\n\n{rest}\n"
+    return f"{advice(result)}\n---\n\n{after_advice(result)}\n"
 
 
 def recap(result: Result) -> str:

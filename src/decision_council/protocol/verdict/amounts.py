@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from decision_council.protocol import figures
 from decision_council.protocol.decision_model import Model
@@ -108,8 +108,14 @@ def _is_free(figure: Figure, text: str, language: Language) -> bool:
     return figure.text.isdecimal() and bool(named)
 
 
-def checks(case: Case) -> Iterator[Finding | None]:
-    evidence, say = case.evidence, case.language.say
+class _Typed(NamedTuple):
+    figure: Figure
+    deciding: bool
+    standing: Literal["found", "opposite sign", "withdrawn", "not found"]
+
+
+def _typed(case: Case) -> Iterator[_Typed]:
+    evidence = case.evidence
     typed = [
         (figure, deciding)
         for text, deciding in case.passages()
@@ -121,21 +127,44 @@ def checks(case: Case) -> Iterator[Finding | None]:
     computed, withdrawn = _computed(case.model, case.language), stated(evidence.withdrawn)
     given = (stated(evidence.given) - withdrawn) | stated(evidence.sources)
     others = _printed(evidence.printed) | stated(case.advice.proposed)
-
-    def fault(figure: Figure) -> str | None:
+    for figure, deciding in typed:
         sign = -1 if figure.negative else 1
         if _among(figure, computed, sign) or _among(figure, given):
-            return None
-        if _among(figure, computed, -sign):
-            return say("The figure {figure} has the opposite sign in the working.", figure=figure.text)
-        if _among(figure, withdrawn):
-            return say("The figure {figure} is one that you corrected.", figure=figure.text)
-        if _among(figure, others):
-            return None
-        return say(
-            "The figure {figure} is not in what you gave, in a source, or in the working.", figure=figure.text
-        )
+            yield _Typed(figure, deciding, "found")
+        elif _among(figure, computed, -sign):
+            yield _Typed(figure, deciding, "opposite sign")
+        elif _among(figure, withdrawn):
+            yield _Typed(figure, deciding, "withdrawn")
+        else:
+            yield _Typed(figure, deciding, "found" if _among(figure, others) else "not found")
 
-    for figure, deciding in typed:
-        message = fault(figure)
-        yield Finding(kind="figure", message=message, failed=True, deciding=deciding) if message else None
+
+def unmatched(case: Case) -> list[str]:
+    """People spell amounts in more ways than code can read, so the proofreader may trace these."""
+    return [each.figure.text for each in _typed(case) if each.standing in ("opposite sign", "not found")]
+
+
+def traced(figure: str, language: Language) -> Finding:
+    message = language.say("The proofreader, and not code, traced {figure} to its source.", figure=figure)
+    return Finding(kind="figure", message=message, failed=False, deciding=False)
+
+
+def checks(case: Case) -> Iterator[Finding | None]:
+    say = case.language.say
+    for figure, deciding, standing in _typed(case):
+        if standing == "found":
+            yield None
+            continue
+        if standing == "withdrawn":
+            message = say("The figure {figure} is one that you corrected.", figure=figure.text)
+        elif case.was_traced(figure.text):
+            yield traced(figure.text, case.language)
+            continue
+        elif standing == "opposite sign":
+            message = say("The figure {figure} has the opposite sign in the working.", figure=figure.text)
+        else:
+            message = say(
+                "The figure {figure} is not in what you gave, in a source, or in the working.",
+                figure=figure.text,
+            )
+        yield Finding(kind="figure", message=message, failed=True, deciding=deciding)

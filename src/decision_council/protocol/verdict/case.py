@@ -49,6 +49,11 @@ class Case:
     fatal_ignored: bool = False
     """The red team called the draft fatally flawed, and its advice stands word for word."""
     small_model: bool = False
+    traced: tuple[str, ...] = ()
+    """Amounts, and names of inputs, that code could not match and the proofreader could."""
+
+    def was_traced(self, text: str) -> bool:
+        return text.split() in [each.split() for each in self.traced]
 
     def passages(self) -> list[tuple[str, bool]]:
         """Each text of the advice, and whether the decision rests on it."""

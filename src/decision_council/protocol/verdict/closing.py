@@ -5,9 +5,9 @@ from decision_council.protocol.base import EARLIER_VERDICT
 from decision_council.protocol.decision_model import Model
 from decision_council.protocol.events import Closed
 from decision_council.protocol.record import Record, Task
-from decision_council.protocol.replies import Account, Advice, RedTeam, Upholding
+from decision_council.protocol.replies import Account, Advice, Proof, RedTeam, Upholding
 from decision_council.protocol.roles import ROLES
-from decision_council.protocol.verdict import filling, model_checks, stored
+from decision_council.protocol.verdict import amounts, filling, model_checks, stored
 from decision_council.protocol.verdict.audit import audit, of_advice
 from decision_council.protocol.verdict.case import Case, Evidence
 
@@ -101,7 +101,7 @@ def _case(record: Record) -> Case:
     key = [claims.standing(record, fact.claim) for fact in filled.outside_facts if fact.key]
     refuted = [fact.claim for fact in key if fact.standing == "false"]
     refuted += claims.still_used(record, f"{filled.bottom_line}\n{filled.recommendation}", evidence.given)
-    reviews = len(record.returned("review"))
+    reviews, proof = len(record.returned("review")), record.latest("proofread", Proof)
     return Case(
         advice=filled,
         today=record.spec.today,
@@ -112,20 +112,30 @@ def _case(record: Record) -> Case:
         names=panel.names(record),
         votes=panel.votes(record),
         reviews=reviews,
-        missing_reviews=len(record.tasks("review")) - reviews,
+        missing_reviews=len(panel.reviewing(record)) - reviews,
         moderated=bool(record.returned("moderate")),
         unverified_claims=tuple(fact.claim for fact in key if fact.standing in ("unverified", "partly")),
         refuted_claims=tuple(dict.fromkeys(refuted)),
         fatal_ignored=_fatal_ignored(record),
         small_model=record.spec.setup.traits_of(ruling.accepted.model or "").small,
+        traced=tuple(each.figure for each in proof.traced) if proof else (),
     )
 
 
 def model_faults(record: Record) -> list[str]:
     if not (model := computing.model(record)):
         return []
-    found = model_checks.of_model(model, _evidence(record), briefing.language(record))
+    evidence = _evidence(record)
+    for_the_proofreader = model_checks.unmatched(model, evidence)
+    found = model_checks.of_model(model, evidence, briefing.language(record), for_the_proofreader)
     return [finding.message for finding in found if finding]
+
+
+def unmatched(record: Record) -> list[str]:
+    """What the proofreader is asked to trace."""
+    case = _case(record)
+    inputs = [item.name for item in model_checks.unmatched(case.model, case.evidence)]
+    return list(dict.fromkeys([*inputs, *amounts.unmatched(case)]))
 
 
 def faults(record: Record) -> list[str]:

@@ -10,6 +10,8 @@ from decision_council.protocol.verdict.stored import Block
 
 # Doubled braces are someone's mail template.
 CITATION = re.compile(r"(?<!\{)\{(\w+)\}(?!\})")
+_HEADING = re.compile(r"^#{1,6} +(\S.*)$", re.MULTILINE)
+_TYPED_TABLE = re.compile(r"^(\|.*\| *\n\|[-:| ]+\| *(?:\n\|.*\| *)+)$", re.MULTILINE)
 # Other people's words, and values for code: a brace in these is only a brace.
 _VERBATIM = {"choice", "runner_up", "amended_model", "outside_facts", "quoted", "before", "after", "date"}
 
@@ -36,7 +38,7 @@ def tables(model: Model | None, language: Language) -> dict[str, list[list[str]]
 
 
 def plain(block: Block) -> str:
-    return block.text.replace("**", "") or "\n".join(" | ".join(row) for row in block.rows)
+    return (block.text or "\n".join(" | ".join(row) for row in block.rows)).replace("**", "")
 
 
 def fill(text: str, shown: dict[str, str]) -> str:
@@ -67,14 +69,27 @@ def filled(advice: Advice, model: Model | None, language: Language) -> Advice:
     return Advice.model_validate(everywhere(advice.model_dump(), amounts(model, language)))
 
 
+def _typed(text: str) -> list[Block]:
+    """Models write Markdown whatever they are told, so a heading becomes bold and a table becomes rows."""
+    found = []
+    for place, part in enumerate(_TYPED_TABLE.split(text)):
+        if place % 2:
+            header, _, *lines = part.strip().splitlines()
+            rows = [line.strip()[1:-1].split("|") for line in (header, *lines)]
+            found.append(Block(rows=[[cell.strip() for cell in row] for row in rows]))
+        else:
+            found.append(Block(text=_HEADING.sub(lambda line: f"**{line[1].strip('* ')}**", part).strip()))
+    return found
+
+
 def blocks(text: str, model: Model | None, language: Language) -> list[Block]:
-    """The text, cut where it places a table."""
+    """The text, cut where it places or types a table."""
     placed, found, start = tables(model, language), [], 0
     for citation in CITATION.finditer(text):
         if citation[1] in placed:
-            found += [Block(text=text[start : citation.start()].strip()), Block(rows=placed[citation[1]])]
+            found += [*_typed(text[start : citation.start()]), Block(rows=placed[citation[1]])]
             start = citation.end()
-    found.append(Block(text=text[start:].strip()))
+    found += _typed(text[start:])
     return [block for block in found if block.text or block.rows]
 
 

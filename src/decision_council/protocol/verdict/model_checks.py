@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from math import isclose
 from typing import Literal
 
@@ -11,7 +11,7 @@ from decision_council.protocol.base import OTHER
 from decision_council.protocol.decision_model import Driver, Input, Model
 from decision_council.protocol.language import Language
 from decision_council.protocol.verdict import filling
-from decision_council.protocol.verdict.amounts import Known, stated
+from decision_council.protocol.verdict.amounts import Known, stated, traced
 from decision_council.protocol.verdict.case import Case, Evidence, short
 from decision_council.protocol.verdict.findings import BreakEven, Finding
 from decision_council.protocol.verdict.quotations import contain
@@ -85,7 +85,23 @@ def _origin_fault(item: Input, evidence: Evidence, language: Language) -> str | 
     return None
 
 
-def of_model(model: Model, evidence: Evidence, language: Language) -> Iterator[Finding | None]:
+def unmatched(model: Model | None, evidence: Evidence) -> list[Input]:
+    """Given inputs whose words were found, but in which code reads another number. The proofreader may trace these."""
+    texts, withdrawn = (*evidence.given, *evidence.cells), stated(evidence.withdrawn)
+    return [
+        item
+        for item in (model.inputs if model else [])
+        if item.origin == "given"
+        and item.quote
+        and contain(texts, item.quote)
+        and not _says(withdrawn, item)
+        and not _was_given(item, evidence)
+    ]
+
+
+def of_model(
+    model: Model, evidence: Evidence, language: Language, excused: Collection[Input] = ()
+) -> Iterator[Finding | None]:
     """What can be known before the chair has written a word."""
     if model.error:
         yield _failed(language.say("The working did not run: {error}", error=short(model.error, 400)))
@@ -98,14 +114,16 @@ def of_model(model: Model, evidence: Evidence, language: Language) -> Iterator[F
     for name in _typed_figures(model):
         yield _failed(language.say("The figure {name} is typed into the working, not computed.", name=name))
     for item in model.inputs:
-        fault = _origin_fault(item, evidence, language)
+        fault = None if item in excused else _origin_fault(item, evidence, language)
         yield _failed(fault) if fault else None
 
 
 def checks(case: Case) -> Iterator[Finding | None]:
     model, advice, language = case.model, case.advice, case.language
     if model:
-        yield from of_model(model, case.evidence, language)
+        excused = [item for item in unmatched(model, case.evidence) if case.was_traced(item.name)]
+        yield from of_model(model, case.evidence, language, excused)
+        yield from (traced(language.amount(item.value, item.unit), language) for item in excused)
     if model and model.winner and model.winner != advice.choice and not advice.against_model:
         yield _failed(
             language.say(

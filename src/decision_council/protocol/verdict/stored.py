@@ -31,7 +31,7 @@ class Comparison(Frozen):
 
 
 class Block(Frozen):
-    """A stretch of prose, which may hold `**bold**`, lists and `> ` quotations, or a table with its header first."""
+    """Prose, which may hold lists and `> ` quotations, or a table with its header first. Both may hold `**bold**`."""
 
     text: str = ""
     rows: list[list[str]] = []
