@@ -82,7 +82,7 @@ def ordinary(role, prompt, schema):
         reply |= {"argument": f"Argument number {mark}.", "position": f"Go with: {picked}.", "choice": picked}
     elif role in ("model", "update_model"):
         reply["code"] = ""
-    elif role in ("straight", "redraft"):
+    elif role in ("straight", "redraft", "write"):
         reply["advice"] = "Raise the price, and watch who leaves."
     elif role == "review":
         reply["ranking"] = shown(prompt)

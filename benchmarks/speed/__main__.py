@@ -19,7 +19,7 @@ def show(name, values, unit="s"):
 
 
 def single(sides):
-    planned = {"council ask": CALLS, "aconvene": CALLS, "peer": PEER_CALLS, "with the workbench": CALLS + 8}
+    planned = {"council ask": CALLS, "aconvene": CALLS, "peer": PEER_CALLS, "with the workbench": CALLS + 9}
     turns = [
         (
             sides.ask("even"),

@@ -55,7 +55,7 @@ def test_tokens_are_matched_and_shared_work_is_paid_once_but_counted_in_each_arm
 
 def test_scripts_count_towards_the_arm_that_wrote_them():
     _, arms, _ = run(always_right, arms=(), workbench="on")
-    calls = {"plain": 2, "briefed": 3, "all-lenses": 2, "majority": 12, "vote": 7, "council": 11}
+    calls = {"plain": 2, "briefed": 3, "all-lenses": 2, "majority": 12, "vote": 7, "council": 12}
     assert {name: arm.calls for name, arm in arms.items()} == calls
 
 

@@ -1,6 +1,7 @@
 """The workbench, the straight answer and the decision model, through whole councils."""
 
 import json
+import re
 from hashlib import sha256
 
 import pytest
@@ -46,7 +47,7 @@ def rounds(ran):
 def test_code_fills_the_figures_and_the_table_and_gives_the_odds():
     ran = council()
     result = ran.result
-    assert rounds(ran) == ["frame", "work", "answer", "review", "model", "chair", "proofread"]
+    assert rounds(ran) == ["frame", "work", "answer", "review", "write", "model", "chair", "proofread"]
     assert [block.text or block.rows for block in result.verdict.why] == [
         "You would make $49,980 a month.",
         [["Price", "Revenue"], ["Higher", "$49,980"], ["Same", "$34,800"]],
@@ -311,3 +312,18 @@ def test_the_proofreader_cannot_excuse_a_figure_that_the_user_corrected():
     facts = [fact.model_copy(update={"fact": fact.fact.replace("1200", "900")}) for fact in brief.facts]
     ran.engine.approve(ran.run, brief.model_copy(update={"facts": facts}))
     assert not ran.drive().audit.ready_to_act
+
+
+@pytest.mark.parametrize(
+    ("write", "start"),
+    [({"advice": "MY TEXT"}, "Your text"), (ModelError("context", "No."), "The straight answer")],
+)
+def test_the_model_works_out_the_chairs_text_or_else_the_straight_answer(write, start):
+    ran = council(write=write)
+    (modelling,), (ruling,) = ran.router.prompts("model"), ran.router.prompts("chair")
+    assert re.findall('name="(Your text|The straight answer)"', modelling) == [start]
+    assert ("MY TEXT" in ruling, "Imagine that a rival" in ruling) == (
+        start == "Your text",
+        start != "Your text",
+    )
+    assert ran.result.verdict.why[0].text == "You would make $49,980 a month."

@@ -21,7 +21,8 @@ DOSSIER = SEAT | {
     "REBUTTAL",
     "MODERATOR",
 }
-DOSSIER |= {"REWRITTEN", "ALONE"}
+DOSSIER |= {"REWRITTEN", "ALONE", "VERIFIED"}
+GROUNDWORK = SEAT | {"LEANING", "ALONE", "FINDING", "VERIFIED"}
 DUE = {
     "frame": {"LEANING", "FILE", "NOTE"},
     "research": {"QUERY"},
@@ -33,8 +34,9 @@ DUE = {
     "redraft": CASE | {"EVIDENCE", "ALONE", "LEANING", "STRAIGHT"},
     "rebut": {"BRIEF", "ARGUMENT", "POSITION", "FINDING", "CRITIQUE"},
     "moderate": CASE | {"POSITION", "FINDING", "BLINDSPOT", "REWRITTEN"},
-    "model": DOSSIER,
-    "chair": DOSSIER | {"PROGRAM"},
+    "write": GROUNDWORK | {"REWRITTEN"},
+    "model": GROUNDWORK | {"WORDING"},
+    "chair": DOSSIER | {"PROGRAM", "WORDING"},
     "red_team": CASE | {"DRAFT", "CLAIM", "PROGRAM"},
     "fact_check": {"CLAIM"},
     "revise": DOSSIER | {"PROGRAM", "DRAFT", "CLAIM", "ATTACK", "CORRECTION"},
@@ -59,10 +61,12 @@ def planted(role, prompt, schema):
         "straight_work": {"scripts": [{"code": "print('ALONE')"}]},
         "straight": {"advice": "STRAIGHT"},
         "redraft": {"advice": "REWRITTEN"},
+        "write": {"advice": "WORDING"},
         "revise": {"bottom_line": "FINAL"},
         "model": {"code": "PROGRAM = 1"},
         "review": {
             "critiques": [{"letter": letter, "critique": f"CRITIQUE<{letter}>"} for letter in shown(prompt)],
+            "verification": "VERIFIED",
             "blind_spot": "BLINDSPOT",
             "ranking": sorted(shown(prompt)),
         },
@@ -112,7 +116,7 @@ def test_each_role_gets_its_due_and_no_more(deep, reviewers):
 )
 def test_the_chair_starts_from_the_straight_answer_as_last_written(failure, seen):
     council = Council(lambda role, *rest: (role == "redraft" and failure) or planted(role, *rest))
-    (prompt,) = council.router.prompts("chair")
+    (prompt,) = council.router.prompts("write")
     assert [marker for marker in ("STRAIGHT", "REWRITTEN") if marker in prompt] == [seen]
     assert ("Criticise that answer" in prompt) == bool(failure)
     assert any("rewritten is missing" in gap for gap in council.result.gaps) == bool(failure)
@@ -126,7 +130,7 @@ def test_only_the_chair_learns_who_wrote_what(deep):
         seen = {name for name in names if name in request.prompt}
         if request.role != "frame":
             own, every = {lens_of(request.prompt)}, set(names)
-            due = {"work": own, "answer": own, "model": every, "chair": every, "revise": every}
+            due = {"work": own, "answer": own} | dict.fromkeys(("write", "model", "chair", "revise"), every)
             assert seen == due.get(request.role, set()), request.role
     assert not any(
         answer.seat in call.id for answer in council.result.answers for call in council.result.calls

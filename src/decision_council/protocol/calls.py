@@ -83,6 +83,7 @@ def call(
         fields=schema["properties"],
         tables=len(computing.tables(record)),
         redrafted=bool(record.returned("redraft")),
+        written=bool(record.returned("write")),
         modelled=computing.model(record) is not None,
         **inputs,
     )

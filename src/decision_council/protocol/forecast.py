@@ -100,6 +100,11 @@ def respond(record: Record) -> list[Expected]:
     return calls
 
 
+def write(record: Record) -> list[Expected]:
+    """With nothing to compute, or at quick depth, the chair writes as it rules."""
+    return [] if panel.depth(record) == "quick" else _computing(record, [Expected("write")])
+
+
 def model(record: Record) -> list[Expected]:
     return _computing(record, [Expected("model")])
 

@@ -107,6 +107,11 @@ def straight(record: Record) -> list[Material]:
     return [Material("The straight answer", f"{answer.advice}\n\nChoice: {answer.choice}")] if answer else []
 
 
+def text(record: Record) -> list[Material]:
+    written = record.latest("write", Straight)
+    return [Material("Your text", f"{written.advice}\n\nChoice: {written.choice}")] if written else []
+
+
 def evidence(record: Record) -> list[Material]:
     usable = [fact for fact in claims.evidence(record) if fact.standing != "false"]
     return listed("Research", [f"{f.claim} ({f.url}, {f.date or 'undated'}; {f.standing})" for f in usable])
@@ -168,6 +173,14 @@ def findings(record: Record) -> list[Material]:
                 _script(f"{names[seat]}, script {number}", each, with_code=not record.returned("review"))
             )
     return shown
+
+
+def verifications(record: Record) -> list[Material]:
+    names, lines = panel.names(record), []
+    for task in record.returned("review"):
+        if said := task.reply(Review).verification:
+            lines.append(f"On those by {names[next(iter(task.call.letters.values()))]}: {said}")
+    return listed("Reviewers' checks of the findings", lines)
 
 
 def proceedings(record: Record) -> list[Material]:

@@ -198,6 +198,36 @@ def respond(r: Record) -> Issued:
     return Issued(calls=tuple(calls), passes={"moderator": gate})
 
 
+def _groundwork(r: Record) -> list[Material]:
+    """What was worked out and found, without the debate."""
+    worked = materials.scripts("Straight answer, script", computing.work(r, "straight_work"))
+    found = [*materials.findings(r), *materials.verifications(r)]
+    return [*materials.case(r), *materials.evidence(r), *worked, *found, *materials.asked(r)]
+
+
+def write(r: Record) -> Issued:
+    """The words come first, with nothing else to do: advice written around a program was judged worse."""
+    if not forecast.write(r):
+        return issue()
+    return issue(call(r, "write", [*_groundwork(r), *materials.straight(r)]))
+
+
+def _modeller(r: Record, faults: list[Material]) -> Issued:
+    words = materials.text(r) or materials.straight(r)
+    return issue(call(r, "model", [*_groundwork(r), *words], faults=faults))
+
+
+def model(r: Record) -> Issued:
+    """The chair works out each of its figures again, as a program."""
+    return _modeller(r, []) if computing.is_open_to(r, "model") else issue()
+
+
+def repair_model(r: Record) -> Issued:
+    if not (faults := closing.model_faults(r)):
+        return issue()
+    return _modeller(r, [*materials.model(r), *listed("Faults", faults)])
+
+
 def _dossier(r: Record) -> list[Material]:
     """The question and the straight answer come last, since the chair works from those."""
     worked = materials.scripts("Straight answer, script", computing.work(r, "straight_work"))
@@ -205,19 +235,10 @@ def _dossier(r: Record) -> list[Material]:
     return [*materials.case(r), *council, *worked, *materials.asked(r), *materials.straight(r)]
 
 
-def model(r: Record) -> Issued:
-    """The chair writes a program before it writes a word."""
-    return issue(call(r, "model", _dossier(r), faults=[])) if computing.is_open_to(r, "model") else issue()
-
-
-def repair_model(r: Record) -> Issued:
-    if not (faults := closing.model_faults(r)):
-        return issue()
-    return issue(call(r, "model", _dossier(r), faults=[*materials.model(r), *listed("Faults", faults)]))
-
-
 def chair(r: Record) -> Issued:
-    return issue(call(r, "chair", [*_dossier(r), *materials.plan(r), *materials.model(r)]))
+    return issue(
+        call(r, "chair", [*_dossier(r), *materials.plan(r), *materials.model(r), *materials.text(r)])
+    )
 
 
 def challenge(r: Record) -> Issued:
@@ -358,6 +379,7 @@ COUNCIL = (
     Round("answer", answer, forecast.answer, needs=panel.quorum),
     Round("review", review, forecast.review),
     Round("respond", respond, forecast.respond),
+    Round("write", write, forecast.write),
     Round("model", model, forecast.model),
     Round("repair_model", repair_model, forecast.repair_model),
     Round("chair", chair, once("chair"), needs=one),

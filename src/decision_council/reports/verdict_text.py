@@ -33,7 +33,7 @@ def opening(result: Result, title: str) -> str:
     return blocks(
         notice(result, words.superseded(result)),
         notice(result, words.status(result)),
-        f"# {inline(title)}",
+        f"# {inline(title)}" if title else "",
         notice(result, words.stand_in(result)),
         notice(result, words.follow_up(result)),
         notice(result, words.failed_checks(result)),
@@ -253,8 +253,8 @@ def body(result: Result) -> str:
 
 
 def advice(result: Result) -> str:
-    """The part above the rule."""
-    return blocks(opening(result, words.title(result)), body(result)) + "\n"
+    """The part above the rule. A verdict opens with its answer, and the question heads what follows."""
+    return blocks(opening(result, "" if result.verdict else words.title(result)), body(result)) + "\n"
 
 
 def after_advice(result: Result) -> str:
@@ -265,7 +265,8 @@ def after_advice(result: Result) -> str:
 
 
 def verdict(result: Result) -> str:
-    return f"{advice(result)}\n---\n\n{after_advice(result)}\n"
+    title = f"# {inline(words.title(result))}" if result.verdict else ""
+    return f"{advice(result)}\n---\n\n{blocks(title, after_advice(result))}\n"
 
 
 def recap(result: Result) -> str:
