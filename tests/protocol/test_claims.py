@@ -81,7 +81,7 @@ def test_every_claim_lands_in_one_of_four_clusters():
     [("Raise it, because VAT is 50 percent.", False), ("VAT is 20%, not 50%.", True), ("Raise it.", True)],
 )
 def test_a_refuted_figure_that_stays_in_the_advice_fails_however_it_is_listed(advice, ready):
-    check = {"number": 1, "finding": "false", "url": "quoted", "quote": "q", "correction": "VAT is 20%."}
+    check = {"number": 1, "finding": "false", "url": "quoted", "quote": "20%", "correction": "VAT is 20%."}
     replies = {
         "chair": {"outside_facts": [{"claim": "VAT is 50%.", "topic": "tax", "key": True}]},
         "fact_check": {"checks": [check]},
@@ -96,12 +96,43 @@ def test_a_refuted_figure_that_stays_in_the_advice_fails_however_it_is_listed(ad
     ("quote", "standing"), [("It is $5 a month", "confirmed"), ("a month", "unverified")]
 )
 def test_a_researched_amount_must_stand_in_the_quoted_words(quote, standing):
-    facts = {"facts": [{"fact": "In 2026 the rival costs $5.", "url": "quoted", "quote": quote}]}
+    facts = {"facts": [{"fact": "The rival costs $5.", "url": "quoted", "quote": quote}]}
     result = Council(
         lambda role, *_: facts if role == "research" else None, models=["openai:x"], research="on"
     ).result
     assert [fact.standing for fact in result.evidence] == [standing]
     assert ("Research found no fact that its source confirmed." in result.gaps) == (standing != "confirmed")
+
+
+ENDS = "Support ends on June 30, 2027."
+QUOTES = [("Support runs until 30 June 2027", True), ("Support began in March 2025", False)]
+
+
+def fact_checked(claim, **check):
+    replies = {
+        "chair": {"outside_facts": [{"claim": claim, "topic": "support", "key": True}]},
+        "fact_check": {"checks": [{"number": 1, "url": "quoted", **check}]},
+    }
+    return Council(lambda role, *_: replies.get(role), models=["openai:x"])
+
+
+@pytest.mark.parametrize(("quote", "holds"), QUOTES)
+def test_a_true_quotation_confirms_no_date_that_it_lacks(quote, holds):
+    facts = {"facts": [{"fact": ENDS, "url": "quoted", "quote": quote}]}
+    researched = Council(
+        lambda role, *_: facts if role == "research" else None, models=["openai:x"], research="on"
+    ).result.evidence[0]
+    claim = fact_checked(ENDS, finding="confirmed", quote=quote).result.claims[0]
+    for fact in researched, claim:
+        assert fact.standing == ("confirmed" if holds else "unverified")
+        assert f"“{quote}”" in fact.why
+
+
+@pytest.mark.parametrize(("quote", "holds"), QUOTES)
+def test_a_correction_reaches_the_chair_only_if_its_quotation_holds_its_figures(quote, holds):
+    council = fact_checked("Support never ends.", finding="false", correction=ENDS, quote=quote)
+    prompt = council.router.prompts("revise")[0]
+    assert (ENDS in prompt, quote in prompt) == (holds, True)
 
 
 def test_a_decision_drawn_from_a_file_is_never_searched_for():

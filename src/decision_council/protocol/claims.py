@@ -30,25 +30,29 @@ def cited(reply: dict[str, Any]) -> list[tuple[str, str | None]]:
     ]
 
 
-def _judge(said: Standing, url: str | None, quote: str | None, task: Task) -> tuple[Standing, str]:
+def _judge(
+    claim: str, said: Standing, url: str | None, quote: str | None, task: Task
+) -> tuple[Standing, str]:
     """A model's word counts only when the page it cites holds the words it quotes."""
     fetched: Sequence[Citation] = task.accepted.citations if task.accepted else ()
     page = next((page for page in fetched if (page.url, page.quote) == (url, quote)), None)
     if page is None:
         return "unverified", "Its source was not fetched." if url else "No source was found."
-    if page.state == "missing" and said != "unverified":
-        return "false", page.detail
-    return (said if page.state == "quoted" else "unverified"), page.detail
+    if page.state != "quoted":
+        detail = page.detail[:1].upper() + page.detail[1:]
+        return "false" if page.state == "missing" and said != "unverified" else "unverified", detail
+    # Code cannot tell whether the words bear the claim out, so the reader is shown them.
+    words = " ".join((quote or "").split())
+    if said == "confirmed" and (absent := figures.lost(claim, words)):
+        return "unverified", f"The quoted words do not give {', '.join(absent)}: “{words}”"
+    return said, f"The page says: “{words}”"
 
 
 def evidence(record: Record) -> list[CheckedFact]:
     facts = []
     for task in record.returned("research"):
         for fact in task.reply(Research).facts:
-            standing, why = _judge("confirmed", fact.url, fact.quote, task)
-            amounts = " and ".join(f.text for f in figures.read(fact.fact) if f.currency or f.percent)
-            if standing == "confirmed" and (absent := figures.lost(amounts, fact.quote or "")):
-                standing, why = "unverified", f"the quoted words do not give {', '.join(absent)}"
+            standing, why = _judge(fact.fact, "confirmed", fact.url, fact.quote, task)
             facts.append(
                 CheckedFact(claim=fact.fact, standing=standing, why=why, url=fact.url, date=fact.date)
             )
@@ -86,11 +90,10 @@ def checked(record: Record) -> list[CheckedFact]:
             facts.append(_unchecked(claim))
             continue
         check, task = found[claim]
-        standing, why = _judge(check.finding, check.url, check.quote, task)
+        standing, why = _judge(claim, check.finding, check.url, check.quote, task)
         # A correction is only as good as its source.
-        correction = (
-            check.correction if _judge("confirmed", check.url, check.quote, task)[0] == "confirmed" else None
-        )
+        sourced, _ = _judge(check.correction or "", "confirmed", check.url, check.quote, task)
+        correction = check.correction if sourced == "confirmed" else None
         facts.append(
             CheckedFact(claim=claim, standing=standing, why=why, url=check.url, correction=correction)
         )
