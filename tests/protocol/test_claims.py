@@ -1,5 +1,6 @@
 import pytest
 
+from decision_council import reports
 from decision_council.protocol.base import Attachment, Citation
 from decision_council.protocol.claims import clusters
 from decision_council.protocol.replies import Claim
@@ -102,6 +103,7 @@ def test_a_researched_amount_must_stand_in_the_quoted_words(quote, standing):
     ).result
     assert [fact.standing for fact in result.evidence] == [standing]
     assert ("Research found no fact that its source confirmed." in result.gaps) == (standing != "confirmed")
+    assert "The rival costs $5." in reports.verdict(result)
 
 
 ENDS = "Support ends on June 30, 2027."
@@ -140,3 +142,7 @@ def test_a_decision_drawn_from_a_file_is_never_searched_for():
     council = Council(models=["openai:x"], research="on", fields={"uploads": [deal]})
     assert not council.router.prompts("research")
     assert "safe to send" in council.result.passes["research"].why
+
+
+def test_a_correction_is_printed_once():
+    assert reports.verdict(checked("false", "quoted", kept=CORRECTION)).count(CORRECTION) == 1

@@ -40,7 +40,7 @@ DUE = {
     "red_team": CASE | {"DRAFT", "CLAIM", "PROGRAM"},
     "fact_check": {"CLAIM"},
     "revise": DOSSIER | {"PROGRAM", "DRAFT", "CLAIM", "ATTACK", "CORRECTION"},
-    "proofread": CASE | {"LEANING", "EVIDENCE", "PROGRAM", "FINAL"},
+    "proofread": CASE | {"LEANING", "EVIDENCE", "PROGRAM", "FINAL", "CLAIM", "CORRECTION"},
 }
 MARKERS = set().union(*DUE.values())
 SOURCE = {"url": "https://example.org/a", "quote": "some words on the page"}

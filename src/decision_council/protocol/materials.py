@@ -237,10 +237,13 @@ def verdict(name: str, ruled: Frozen) -> list[Material]:
     return [Material(name, text)]
 
 
+def fact_checks(record: Record) -> list[Material]:
+    return listed("Fact-checks", [as_text(fact).replace("\n", " | ") for fact in claims.checked(record)])
+
+
 def challenges(record: Record) -> list[Material]:
     attack = record.latest("red_team", RedTeam)
-    checks = [as_text(fact).replace("\n", " | ") for fact in claims.checked(record)]
-    return ([Material("Red team", as_text(attack))] if attack else []) + listed("Fact-checks", checks)
+    return ([Material("Red team", as_text(attack))] if attack else []) + fact_checks(record)
 
 
 def follow_up(record: Record) -> list[Material]:

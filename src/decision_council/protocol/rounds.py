@@ -269,6 +269,12 @@ def revise(r: Record) -> Issued:
     return issue(call(r, "revise", [*_dossier(r), *_draft(r), *materials.challenges(r)]))
 
 
+def _sources(r: Record) -> list[Material]:
+    """Where the verdict's figures may come from."""
+    checked = materials.fact_checks(r) if r.returned("fact_check") else []
+    return [*materials.case(r), *materials.asked(r), *materials.evidence(r), *checked]
+
+
 def proofread(r: Record) -> Issued:
     """Code did the arithmetic, but cannot tell whether a formula is right or a figure means what the words say."""
     if not (expected := forecast.proofread(r)):
@@ -276,7 +282,7 @@ def proofread(r: Record) -> Issued:
     unmatched = listed("Figures that code could not match", closing.unmatched(r))
     if not (unmatched or expected[0].certain):
         return issue()
-    known = [*materials.case(r), *materials.asked(r), *materials.evidence(r), *materials.follow_up(r)]
+    known = [*_sources(r), *materials.follow_up(r)]
     printed = Material("The verdict as printed", closing.as_read(r))
     return issue(call(r, "proofread", [*known, *materials.model(r), printed], unmatched=unmatched))
 
@@ -287,7 +293,7 @@ def mend(r: Record) -> Issued:
     slips = [f"“{each.words}”: {each.wrong}" for each in proof.slips] if proof else []
     if is_small(r, "mend") or not (faults or slips):
         return issue()
-    known = [*materials.case(r), *materials.asked(r), *materials.evidence(r), *materials.findings(r)]
+    known = [*_sources(r), *materials.findings(r)]
     failed = [*listed("Checks that failed", faults), *listed("Slips that a proofreader reports", slips)]
     return issue(call(r, "mend", [*known, *materials.follow_up(r), *_draft(r), *failed]))
 

@@ -70,9 +70,13 @@ def doubts(result: Result) -> list[str]:
 
 
 def checked_claims(result: Result) -> list[CheckedFact]:
-    """Those with a source, unless the advice has already shown them whole."""
+    """Research and claims with a source, unless the advice has already shown them whole."""
     shown = words.disproved(result)
-    return [checked for checked in result.claims if checked.url and checked not in shown]
+    corrections = {checked.correction for checked in result.claims}
+    sourced = {checked.claim: checked for checked in [*result.evidence, *result.claims] if checked.url}
+    return [
+        checked for checked in sourced.values() if checked not in shown and checked.claim not in corrections
+    ]
 
 
 def trial(result: Result, rerun: Trial) -> str:
