@@ -327,3 +327,10 @@ def test_the_model_works_out_the_chairs_text_or_else_the_straight_answer(write, 
         start != "Your text",
     )
     assert ran.result.verdict.why[0].text == "You would make $49,980 a month."
+
+
+@pytest.mark.parametrize("traced", [True, False])
+def test_an_amount_that_the_repair_types_is_traced_before_it_fails_the_verdict(traced):
+    second = SLIP | (traces("$348") if traced else traces())
+    ran = council(proofread=[SLIP, second], mend={"recommendation": "A year at the old price is $348."})
+    assert (rounds(ran)[-3:], ran.result.audit.ready_to_act) == (["proofread", "mend", "trace_again"], traced)

@@ -140,6 +140,10 @@ def mend(record: Record) -> list[Expected]:
     return [] if is_small(record, "mend") else [Expected("mend", certain=False)]
 
 
+def trace_again(record: Record) -> list[Expected]:
+    return _possible(proofread(record))
+
+
 def study(record: Record) -> list[Expected]:
     if not any(file.tables for file in briefing.new_files(record)):
         return []

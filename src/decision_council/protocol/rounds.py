@@ -275,16 +275,17 @@ def _sources(r: Record) -> list[Material]:
     return [*materials.case(r), *materials.asked(r), *materials.evidence(r), *checked]
 
 
+def _proofreader(r: Record) -> Issued:
+    printed = Material("The verdict as printed", closing.as_read(r))
+    known = [*_sources(r), *materials.follow_up(r), *materials.model(r), printed]
+    unmatched = listed("Figures that code could not match", closing.unmatched(r))
+    return issue(call(r, "proofread", known, unmatched=unmatched))
+
+
 def proofread(r: Record) -> Issued:
     """Code did the arithmetic, but cannot tell whether a formula is right or a figure means what the words say."""
-    if not (expected := forecast.proofread(r)):
-        return issue()
-    unmatched = listed("Figures that code could not match", closing.unmatched(r))
-    if not (unmatched or expected[0].certain):
-        return issue()
-    known = [*_sources(r), *materials.follow_up(r)]
-    printed = Material("The verdict as printed", closing.as_read(r))
-    return issue(call(r, "proofread", [*known, *materials.model(r), printed], unmatched=unmatched))
+    expected = forecast.proofread(r)
+    return _proofreader(r) if expected and (expected[0].certain or closing.unmatched(r)) else issue()
 
 
 def mend(r: Record) -> Issued:
@@ -296,6 +297,11 @@ def mend(r: Record) -> Issued:
     known = [*_sources(r), *materials.findings(r)]
     failed = [*listed("Checks that failed", faults), *listed("Slips that a proofreader reports", slips)]
     return issue(call(r, "mend", [*known, *materials.follow_up(r), *_draft(r), *failed]))
+
+
+def trace_again(r: Record) -> Issued:
+    """A repair may type a new amount, which deserves the same tracing before it fails the verdict."""
+    return _proofreader(r) if r.returned("mend") and closing.unmatched(r) else issue()
 
 
 def triage(r: Record) -> Issued:
@@ -402,7 +408,11 @@ RULING_AGAIN = (
     Round("reconsider", reconsider, once("reconsider"), needs=one),
 )
 LOOK_AGAIN = Round("look_again", look, forecast.look)
-CHECKING = (Round("proofread", proofread, forecast.proofread), Round("mend", mend, forecast.mend))
+CHECKING = (
+    Round("proofread", proofread, forecast.proofread),
+    Round("mend", mend, forecast.mend),
+    Round("trace_again", trace_again, forecast.trace_again),
+)
 
 
 def table(spec: Spec) -> tuple[Round, ...]:

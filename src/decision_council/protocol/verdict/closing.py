@@ -101,7 +101,7 @@ def _case(record: Record) -> Case:
     key = [claims.standing(record, fact.claim) for fact in filled.outside_facts if fact.key]
     refuted = [fact.claim for fact in key if fact.standing == "false"]
     refuted += claims.still_used(record, f"{filled.bottom_line}\n{filled.recommendation}", evidence.given)
-    reviews, proof = len(record.returned("review")), record.latest("proofread", Proof)
+    reviews = len(record.returned("review"))
     return Case(
         advice=filled,
         today=record.spec.today,
@@ -118,7 +118,9 @@ def _case(record: Record) -> Case:
         refuted_claims=tuple(dict.fromkeys(refuted)),
         fatal_ignored=_fatal_ignored(record),
         small_model=record.spec.setup.traits_of(ruling.accepted.model or "").small,
-        traced=tuple(each.figure for each in proof.traced) if proof else (),
+        traced=tuple(
+            each.figure for task in record.returned("proofread") for each in task.reply(Proof).traced
+        ),
     )
 
 
@@ -135,7 +137,7 @@ def unmatched(record: Record) -> list[str]:
     """What the proofreader is asked to trace."""
     case = _case(record)
     inputs = [item.name for item in model_checks.unmatched(case.model, case.evidence)]
-    return list(dict.fromkeys([*inputs, *amounts.unmatched(case)]))
+    return [each for each in dict.fromkeys([*inputs, *amounts.unmatched(case)]) if not case.was_traced(each)]
 
 
 def faults(record: Record) -> list[str]:
