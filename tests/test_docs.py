@@ -93,7 +93,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_quotes_the_example_word_for_word():
-    (verdict,) = ROOT.glob("examples/meters/council-verdict-*.md")
+    (verdict,) = ROOT.glob("examples/trees/council-verdict-*.md")
     quoted = re.findall(r"^> (.+)", (ROOT / "README.md").read_text("utf-8"), re.M)
     assert quoted
     assert all(line in verdict.read_text("utf-8") for line in quoted)
