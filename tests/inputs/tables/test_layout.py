@@ -233,3 +233,19 @@ def test_a_list_under_a_title_says_which_row_became_its_header():
 
 def test_a_heading_under_the_header_is_not_part_of_it():
     assert names(table(",shots,points\nHome team,,\n1,6,14\n2,4,10\n3,7,19"))[0] == "column 1"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    ["Ann,Leeds|Bo,York|Cy,Hull", "Ann|Bo|Cy", "Ann,1987|Bo,1990|Cy,1971", "Rent,n/a|Power,40|Water,12"],
+)
+def test_a_header_that_may_be_an_entry_is_named(lines):
+    assert (
+        table(lines.replace("|", "\n")).note
+        == "row 1 is read as the header, though it may be the first entry"
+    )
+
+
+@pytest.mark.parametrize("lines", ["name,age|Bo,31|Cy,45", "item,2024,2025|Power,40,44|Water,12,13"])
+def test_a_header_over_figures_is_no_guess(lines):
+    assert table(lines.replace("|", "\n")).note is None

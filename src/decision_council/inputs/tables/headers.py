@@ -73,6 +73,14 @@ def is_header(cells: list[str]) -> bool:
     )
 
 
+def stands_out(cells: list[str], figures: dict[int, str]) -> bool:
+    """Only words or periods over a column of figures show that a row is no entry like those below it."""
+    if is_header(cells):
+        return any(kind(cells[at]) != "missing" for at in figures)
+    over_figures = [kind(cells[at]) for at in figures]
+    return over_figures.count("text") * 2 > len(over_figures)
+
+
 def figure_columns(sheet: Sheet, rows: Indices, columns: Indices) -> dict[int, str]:
     """The places of the columns that hold mostly numbers or dates, and which."""
     found = {}

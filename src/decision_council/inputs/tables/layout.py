@@ -12,6 +12,7 @@ from decision_council.inputs.tables.headers import FIGURES, figure_columns, is_h
 from decision_council.inputs.tables.sheet import Indices, Sheet, listed, short, written
 
 FOOTNOTE = re.compile(r"(?i)[*#(†]|(notes?|sources?|generated|exported|printed|page|end of)\b")
+GUESSED_HEADER = "is read as the header, though it may be the first entry"
 MOST_NOTES = 100  # lines under a table
 MOST_GAPS = 500  # with more, empty rows are spacing and part nothing
 
@@ -134,10 +135,13 @@ def _table(sheet: Sheet, rows: Indices, columns: Indices) -> Block:
     elif len(heads) > 1:
         link = "and" if len(heads) == 2 else "to"
         block.remarks.append(f"rows {heads[0] + 1} {link} {heads[-1] + 1} are read together as the header")
+    elif not headers.stands_out(sheet.row(heads[0], columns), figures):
+        titles = ", and what is above it as titles" if header.start else ""
+        block.remarks.append(f"row {heads[0] + 1} {GUESSED_HEADER}{titles}")
     elif header.start:
         before = rows[header.start - 1]
         has_rival = before == heads[0] - 1 and sum(map(bool, sheet.row(before, columns))) > 1
-        if has_rival or not figures or not is_header(header.names):
+        if has_rival or not is_header(header.names):
             block.remarks.append(f"row {heads[0] + 1} is read as the header, and what is above it as titles")
     if details:
         block.remarks.append(f"the data starts with the first date, in row {body[0] + 1}")

@@ -83,17 +83,12 @@ def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment
     if not sheets and reader is records.read:
         return None
     parts: list[Cleaned] = []
-    notes: list[tuple[str, str]] = []
+    by_sheet = []
     for sheet in sheets:
-        found = _sheet(sheet, masks)
-        parts += found
-        remarks = sheet.notes + [remark for part in found for remark in part.remarks]
-        notes += [(sheet.name if len(sheets) > 1 else "", remark) for remark in remarks]
+        by_sheet.append(_sheet(sheet, masks))
+        parts += by_sheet[-1]
         if (count := sum(bool(part.columns) for part in parts)) > MOST_TABLES:
             raise TooLarge(f"at least {count} tables, over the limit of {MOST_TABLES} in one file")
-    note = _note(notes)
-    if not parts:
-        raise InputError("empty: it holds no text" + (f" ({note})" if note else ""))
 
     if not all(_is_cover(part) for part in parts if part.columns):
         for part in filter(_is_cover, parts):
@@ -104,6 +99,15 @@ def load(name: str, data: bytes, limit: int, stand_ins: bool) -> base.Attachment
                 *part.below,
             ]
             part.columns = []
+            part.remarks = [remark for remark in part.remarks if layout.GUESSED_HEADER not in remark]
+    notes: list[tuple[str, str]] = []
+    for sheet, found in zip(sheets, by_sheet, strict=True):
+        remarks = sheet.notes + [remark for part in found for remark in part.remarks]
+        notes += [(sheet.name if len(sheets) > 1 else "", remark) for remark in remarks]
+    note = _note(notes)
+    if not parts:
+        raise InputError("empty: it holds no text" + (f" ({note})" if note else ""))
+
     names = iter(_names(path.stem, [part for part in parts if part.columns]))
     room, texts, tables = min(limit, WHOLE_FILE), [], []
     for part in parts:
@@ -211,7 +215,7 @@ def _table(sheet: Sheet, block: layout.Block, masks: StandIns | None) -> Cleaned
 
 
 def _clean(part: Cleaned, columns: list[Column], lines: Indices, visible: Mask, sheet: Sheet) -> None:
-    aside, doubted = _totals(columns, visible)
+    aside, doubted, means = _totals(columns, visible)
     kept = visible.copy()
     kept[aside] = False
     if kept.sum() > MAX_ROWS:
@@ -228,6 +232,10 @@ def _clean(part: Cleaned, columns: list[Column], lines: Indices, visible: Mask, 
     if doubted:
         part.remarks.append(
             f"row {named(doubted)}: named like a total, but not the sum of other rows, so counted as data"
+        )
+    if means:
+        part.remarks.append(
+            f"row {named(means)}: the average of the rows next to it, perhaps by chance, so counted as data"
         )
     before = np.cumsum(kept)
     for row in aside:
@@ -248,15 +256,18 @@ def _clean(part: Cleaned, columns: list[Column], lines: Indices, visible: Mask, 
         part.remarks.append(f"column {name} {remark}{likewise}")
 
 
-def _totals(columns: list[Column], visible: Mask) -> tuple[list[int], list[int]]:
+def _totals(columns: list[Column], visible: Mask) -> tuple[list[int], list[int], list[int]]:
     """The totals among the visible rows, and the doubtful ones. A total may or may not count hidden rows."""
     found = totals.find(columns)
     aside = {row for row, span in found.spans.items() if visible[span.start : span.stop].any()}
+    means = set(found.means)
     if not visible.all():
-        rows = np.flatnonzero(visible)
-        aside |= {int(rows[row]) for row in totals.find([c.only(visible) for c in columns]).spans}
+        rows, shown = np.flatnonzero(visible), totals.find([column.only(visible) for column in columns])
+        aside |= {int(rows[row]) for row in shown.spans}
+        means |= {int(rows[row]) for row in shown.means}
     doubted = [row for row in found.doubted if visible[row] and row not in aside]
-    return sorted(row for row in aside if visible[row]), doubted
+    means = {row for row in means - aside if visible[row]}
+    return sorted(row for row in aside if visible[row]), doubted, sorted(means)
 
 
 def _fill_down(columns: list[Column]) -> None:

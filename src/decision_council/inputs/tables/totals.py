@@ -6,12 +6,13 @@ leaves out what other rows have, or the sum is too long to be an accident.
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
+from decision_council.inputs.tables import averages
 from decision_council.inputs.tables.amounts import shapes
+from decision_council.inputs.tables.averages import Figures
 from decision_council.inputs.tables.columns import Column, Kind, figures, kind
 from decision_council.inputs.tables.sheet import Indices, Mask
 
@@ -25,8 +26,6 @@ MEAN = re.compile(r"\b(average|mean)\b", re.IGNORECASE)
 MOST_GROUPS = 200  # under one subtotal; a grand total may cover any number
 MOST_MISSES = 50  # after which rows of that look are taken for data
 UNLIKELY = 7  # rows added up plus significant digits, from which a sum is no accident
-
-Figures = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,8 @@ class Totals:
     """Each total's row, and the rows that it covers."""
     doubted: list[int]
     """Rows that look like a total, and are counted as data."""
+    means: list[int] = field(default_factory=list)
+    """Rows that are the mean of others, perhaps by chance, and are counted as data."""
 
 
 def find(columns: list[Column]) -> Totals:
@@ -65,9 +66,32 @@ def find(columns: list[Column]) -> Totals:
     spans = max(below, above, key=len)
     if spans:  # a grand total may stand at the other end
         spans |= _grand(table, looks, spans)
+    means, certain = _means(numeric, table, dated, spans)
+    if certain:
+        spans |= means
     named = [row for row, look in looks.items() if look.label and row not in spans]
     labels = Counter(looks[row].label for row in named)
-    return Totals(spans, [row for row in named if labels[looks[row].label] < 20 and table[row].any()])
+    doubted = [row for row in named if labels[looks[row].label] < 20 and table[row].any()]
+    return Totals(spans, doubted, sorted(means.keys() - spans.keys()))
+
+
+def _means(
+    numeric: list[Column], table: Figures, dated: Mask, totals: dict[int, range]
+) -> tuple[dict[int, range], bool]:
+    """Among the rows that are no totals. A mean counts a zero and skips a gap, so the two are told apart."""
+    rows = np.delete(np.arange(len(table)), list(totals))
+    if len(rows) < 4 or dated[rows[[0, -1]]].all():
+        return {}, False
+    values = table[rows]
+    for own, column in zip(values.T, numeric, strict=True):
+        places = column.places[rows]
+        gaps = [place for place in np.unique(places[own == 0]) if kind(column.cells[place]) != "number"]
+        own[np.isin(places, gaps)] = np.nan
+    filled = ~np.isnan(values).all(axis=1)
+    if not filled.all():
+        rows, values = rows[filled], values[filled]
+    spans, certain = averages.find(values, dated[rows])
+    return {int(rows[row]): range(rows[s[0]], rows[s[-1]] + 1) for row, s in spans.items()}, certain
 
 
 def _looks(columns: list[Column], kinds: list[Kind], dated: Mask) -> dict[int, Look]:
