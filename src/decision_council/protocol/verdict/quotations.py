@@ -8,6 +8,7 @@ from decision_council.protocol.verdict.findings import Finding
 
 MAX_QUOTATIONS = 50
 _GAP = re.compile(r"\.\.\.|…|\[[^\]]{0,40}\]")
+_STRUCK = re.compile(r"\[struck out: ([^\[\]]*)\]")
 # A fix that adds something has no "before" to find.
 _NOTHING = re.compile(r"\W*|[(\[].*[)\]]")
 
@@ -27,8 +28,10 @@ def _in_order(text: str, parts: list[str]) -> bool:
 
 
 def contain(texts: Iterable[str], quotation: str) -> bool:
-    parts = [_letters(part) for part in _GAP.split(quotation[:2000])]
-    return any(_in_order(_letters(text), parts) for text in texts)
+    """Struck words may be quoted alone, but not as part of the sentence that they were struck from."""
+    parts = [_letters(part) for part in _GAP.split(_STRUCK.sub("", quotation[:2000]))]
+    readings = (each for text in texts for each in (_STRUCK.sub("", text), *_STRUCK.findall(text)))
+    return any(_in_order(_letters(each), parts) for each in readings)
 
 
 def checks(case: Case) -> Iterator[Finding | None]:
