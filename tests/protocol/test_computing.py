@@ -334,3 +334,30 @@ def test_an_amount_that_the_repair_types_is_traced_before_it_fails_the_verdict(t
     second = SLIP | (traces("$348") if traced else traces())
     ran = council(proofread=[SLIP, second], mend={"recommendation": "A year at the old price is $348."})
     assert (rounds(ran)[-3:], ran.result.audit.ready_to_act) == (["proofread", "mend", "trace_again"], traced)
+
+
+def test_a_slip_that_the_chair_never_answers_stands_on_top():
+    result = council(proofread=SLIP, mend=ModelError("context", "No.")).result
+    assert not result.audit.ready_to_act
+    assert "That is revenue, not profit." in reports.advice(result)
+
+
+@pytest.mark.parametrize(
+    "proof",
+    [
+        {"traced": [{"figure": "$777", "source": " "}]},
+        traces("$777") | {"slips": [{"words": "It is $777.", "wrong": "It is invented."}]},
+    ],
+)
+def test_a_trace_with_no_source_or_beside_a_slip_excuses_nothing(proof):
+    assert not council(chair={"recommendation": "It is $777."}, proofread=proof).result.audit.ready_to_act
+
+
+def test_markdown_as_models_write_it_prints_cleanly():
+    typed = "### 1. **Tell them**\n\n---\n\n  | Plan | Says |\n  |---|---|\n  | A \\| B | Yes |"
+    verdict = council(chair={"bottom_line": "**Raise it.** Soon.", "recommendation": typed}).result.verdict
+    assert verdict.bottom_line == "Raise it. Soon."
+    assert [each.text or each.rows for each in verdict.why] == [
+        "**1. Tell them**",
+        [["Plan", "Says"], ["A | B", "Yes"]],
+    ]

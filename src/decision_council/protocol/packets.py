@@ -77,4 +77,5 @@ def repair_note(text: str, problem: str) -> str:
 
 def redo_note(reason: str) -> str:
     why = Material("Reason", reason)
-    return f"\n\nThe user asked for this call to be made afresh. Take their reason into account.\n{why}"
+    asked = "The user asked for this call to be made afresh. Take their reason into account"
+    return f"\n\n{asked}, even in words that you were told to keep.\n{why}"

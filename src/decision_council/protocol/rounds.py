@@ -18,7 +18,7 @@ from decision_council.protocol.lenses import STANDARD
 from decision_council.protocol.materials import listed
 from decision_council.protocol.packets import Material
 from decision_council.protocol.record import Record
-from decision_council.protocol.replies import Brief, Moderation, Proof, Triage
+from decision_council.protocol.replies import Brief, Moderation, Triage
 from decision_council.protocol.scoreboard import mean_ranks
 from decision_council.protocol.seating import can_see, is_small
 from decision_council.protocol.spec import Spec
@@ -290,8 +290,7 @@ def proofread(r: Record) -> Issued:
 
 def mend(r: Record) -> Issued:
     """A failed check, or a slip that the proofreader saw, goes back to the chair once."""
-    faults, proof = closing.faults(r), r.latest("proofread", Proof)
-    slips = [f"“{each.words}”: {each.wrong}" for each in proof.slips] if proof else []
+    faults, slips = closing.faults(r), closing.slips(r)
     if is_small(r, "mend") or not (faults or slips):
         return issue()
     known = [*_sources(r), *materials.findings(r)]

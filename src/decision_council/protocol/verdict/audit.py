@@ -99,6 +99,11 @@ def _capped(case: Case, findings: list[Finding]) -> tuple[Level, list[str]]:
 
 def audit(case: Case) -> Audit:
     results = of_advice(case)
+    for slip in case.unanswered_slips:
+        message = case.language.say(
+            "The chair did not answer the proofreader on {slip}", slip=short(slip, 400)
+        )
+        results.append(Finding(kind="figure", message=message, failed=True, deciding=True))
     # The advice does not rest on the account of the panel, so these stand with that account.
     results += [
         Finding(kind="agreement", message=m, failed=False, deciding=False) for m in _account_faults(case)

@@ -51,6 +51,8 @@ class Case:
     small_model: bool = False
     traced: tuple[str, ...] = ()
     """Amounts, and names of inputs, that code could not match and the proofreader could."""
+    unanswered_slips: tuple[str, ...] = ()
+    """What the proofreader reported, where the chair's repair never came."""
 
     def was_traced(self, text: str) -> bool:
         return text.split() in [each.split() for each in self.traced]

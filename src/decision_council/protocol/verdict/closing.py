@@ -95,6 +95,22 @@ def _fatal_ignored(record: Record) -> bool:
     return (draft.bottom_line, draft.recommendation) == (final.bottom_line, final.recommendation)
 
 
+def slips(record: Record) -> list[str]:
+    proof = record.latest("proofread", Proof)
+    return [f"“{each.words}”: {each.wrong}" for each in proof.slips] if proof else []
+
+
+def _traced(record: Record) -> tuple[str, ...]:
+    """A trace counts only with a source, and not for a figure that its own author also faults."""
+    proofs = [task.reply(Proof) for task in record.returned("proofread")]
+    return tuple(
+        trace.figure
+        for proof in proofs
+        for trace in proof.traced
+        if trace.source.strip() and not any(trace.figure in slip.words for slip in proof.slips)
+    )
+
+
 def _case(record: Record) -> Case:
     filled, evidence, ruling = filled_advice(record), _evidence(record), last_ruling(record)
     assert ruling and ruling.accepted
@@ -118,9 +134,8 @@ def _case(record: Record) -> Case:
         refuted_claims=tuple(dict.fromkeys(refuted)),
         fatal_ignored=_fatal_ignored(record),
         small_model=record.spec.setup.traits_of(ruling.accepted.model or "").small,
-        traced=tuple(
-            each.figure for task in record.returned("proofread") for each in task.reply(Proof).traced
-        ),
+        traced=_traced(record),
+        unanswered_slips=() if record.returned("mend") else tuple(slips(record)),
     )
 
 
@@ -183,6 +198,7 @@ def _verdict(record: Record, case: Case) -> stored.Verdict:
         if case.advice.runner_up in briefing.brief(record).options
         else None,
         "quotations": [stored.Quotation(text=text) for text in case.advice.quoted],
+        "bottom_line": case.advice.bottom_line.replace("**", ""),
         "why": why,
         "recommendation": "\n\n".join(map(filling.plain, why)),
         "advice_changed": case.advice.advice_changed if follows_up else None,

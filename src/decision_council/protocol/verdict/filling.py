@@ -11,7 +11,9 @@ from decision_council.protocol.verdict.stored import Block
 # Doubled braces are someone's mail template.
 CITATION = re.compile(r"(?<!\{)\{(\w+)\}(?!\})")
 _HEADING = re.compile(r"^#{1,6} +(\S.*)$", re.MULTILINE)
-_TYPED_TABLE = re.compile(r"^(\|.*\| *\n\|[-:| ]+\| *(?:\n\|.*\| *)+)$", re.MULTILINE)
+_RULE = re.compile(r"^ *[-*_]{3,} *$", re.MULTILINE)
+_TYPED_TABLE = re.compile(r"^( *\|.*\| *\n *\|[-:| ]+\| *(?:\n *\|.*\| *)+)$", re.MULTILINE)
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
 # Other people's words, and values for code: a brace in these is only a brace.
 _VERBATIM = {"choice", "runner_up", "amended_model", "outside_facts", "quoted", "before", "after", "date"}
 
@@ -75,10 +77,11 @@ def _typed(text: str) -> list[Block]:
     for place, part in enumerate(_TYPED_TABLE.split(text)):
         if place % 2:
             header, _, *lines = part.strip().splitlines()
-            rows = [line.strip()[1:-1].split("|") for line in (header, *lines)]
-            found.append(Block(rows=[[cell.strip() for cell in row] for row in rows]))
+            rows = [_CELL_EDGE.split(line.strip()[1:-1]) for line in (header, *lines)]
+            found.append(Block(rows=[[cell.strip().replace("\\|", "|") for cell in row] for row in rows]))
         else:
-            found.append(Block(text=_HEADING.sub(lambda line: f"**{line[1].strip('* ')}**", part).strip()))
+            bolded = _HEADING.sub(lambda line: f"**{line[1].replace('**', '').strip()}**", part)
+            found.append(Block(text=_RULE.sub("", bolded).strip()))
     return found
 
 
