@@ -10,7 +10,7 @@ from decision_council.protocol.blinding import blind, self_identification
 from decision_council.protocol.events import Removal
 from decision_council.protocol.gaps import gaps, label
 from decision_council.protocol.packets import Material
-from decision_council.protocol.record import Record
+from decision_council.protocol.record import Record, Task
 from decision_council.protocol.replies import (
     Finding,
     Moderation,
@@ -101,15 +101,22 @@ def blinded_scripts(record: Record, seat: str, letter: str) -> list[Material]:
     return [Material(each.name, blind(each.text, pattern, own)[0], each.holds) for each in shown]
 
 
+def _whole_answer(name: str, answer: Straight | None) -> list[Material]:
+    return [Material(name, f"{answer.advice}\n\nChoice: {answer.choice}")] if answer else []
+
+
 def straight(record: Record) -> list[Material]:
     """As last written."""
     answer = record.latest("redraft", Straight) or record.latest("straight", Straight)
-    return [Material("The straight answer", f"{answer.advice}\n\nChoice: {answer.choice}")] if answer else []
+    return _whole_answer("The straight answer", answer)
 
 
-def text(record: Record) -> list[Material]:
-    written = record.latest("write", Straight)
-    return [Material("Your text", f"{written.advice}\n\nChoice: {written.choice}")] if written else []
+def straight_scripts(record: Record, name: str = "Straight answer, script") -> list[Material]:
+    return scripts(name, computing.work(record, "straight_work"))
+
+
+def chairs_text(record: Record) -> list[Material]:
+    return _whole_answer("Your text", record.latest("write", Straight))
 
 
 def evidence(record: Record) -> list[Material]:
@@ -175,11 +182,16 @@ def findings(record: Record) -> list[Material]:
     return shown
 
 
+def _verified_seat(review: Task) -> str:
+    """A reviewer verifies the first answer that it is shown."""
+    return next(iter(review.call.letters.values()))
+
+
 def verifications(record: Record) -> list[Material]:
     names, lines = panel.names(record), []
     for task in record.returned("review"):
         if said := task.reply(Review).verification:
-            lines.append(f"On those by {names[next(iter(task.call.letters.values()))]}: {said}")
+            lines.append(f"On those by {names[_verified_seat(task)]}: {said}")
     return listed("Reviewers' checks of the findings", lines)
 
 
@@ -194,7 +206,7 @@ def proceedings(record: Record) -> list[Material]:
     said += findings(record)
     for task in reviews:
         key = ", ".join(f"{letter} = {names[seat]}" for letter, seat in sorted(task.call.letters.items()))
-        verified = names[next(iter(task.call.letters.values()))]
+        verified = names[_verified_seat(task)]
         title = f"{label(record, task)}, who verified {verified} and for whom {key}"
         said.append(Material(title, as_text(task.reply(Review))))
     board = [f"{names[seat]} ({letters[seat]}): {mean:.2f}" for seat, mean in mean_ranks(ballots).items()]

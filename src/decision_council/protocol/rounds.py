@@ -149,7 +149,7 @@ def _redraft(r: Record) -> list[Call]:
     """The straight answer is criticised and rewritten, still with no sight of the panel."""
     if not (forecast.redraft(r) and r.returned("straight")):
         return []
-    worked = materials.scripts("Script", computing.work(r, "straight_work"))
+    worked = materials.straight_scripts(r, "Script")
     known = [*materials.case(r), *materials.evidence(r), *worked, *materials.asked(r)]
     return [call(r, "redraft", [*known, *materials.straight(r)], slot=len(panel.seats(r)))]
 
@@ -200,7 +200,7 @@ def respond(r: Record) -> Issued:
 
 def _groundwork(r: Record) -> list[Material]:
     """What was worked out and found, without the debate."""
-    worked = materials.scripts("Straight answer, script", computing.work(r, "straight_work"))
+    worked = materials.straight_scripts(r)
     found = [*materials.findings(r), *materials.verifications(r)]
     return [*materials.case(r), *materials.evidence(r), *worked, *found, *materials.asked(r)]
 
@@ -213,7 +213,7 @@ def write(r: Record) -> Issued:
 
 
 def _modeller(r: Record, faults: list[Material]) -> Issued:
-    words = materials.text(r) or materials.straight(r)
+    words = materials.chairs_text(r) or materials.straight(r)
     return issue(call(r, "model", [*_groundwork(r), *words], faults=faults))
 
 
@@ -230,14 +230,14 @@ def repair_model(r: Record) -> Issued:
 
 def _dossier(r: Record) -> list[Material]:
     """The question and the straight answer come last, since the chair works from those."""
-    worked = materials.scripts("Straight answer, script", computing.work(r, "straight_work"))
+    worked = materials.straight_scripts(r)
     council = [*materials.evidence(r), *materials.proceedings(r)]
     return [*materials.case(r), *council, *worked, *materials.asked(r), *materials.straight(r)]
 
 
 def chair(r: Record) -> Issued:
     return issue(
-        call(r, "chair", [*_dossier(r), *materials.plan(r), *materials.model(r), *materials.text(r)])
+        call(r, "chair", [*_dossier(r), *materials.plan(r), *materials.model(r), *materials.chairs_text(r)])
     )
 
 
